@@ -2,6 +2,8 @@ import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/jetbrains-mono/wght.css";
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/notices.css";
+import "./styles/containers.css";
 import "./styles/layout.css";
 import "./styles/editor.css";
 import "./styles/results.css";
