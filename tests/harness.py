@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -39,6 +40,15 @@ def environment(extra=None):
     # `auto` would look for the developer's own Docker engine.
     defaults = {"MINILAKE_PORT": "0", "MINILAKE_JOB_EXECUTOR": "subprocess"}
     return kept | defaults | {name: str(value) for name, value in (extra or {}).items()}
+
+
+def eventually(probe, timeout=TIMEOUT):
+    """The first true answer of `probe`."""
+    deadline = time.monotonic() + timeout
+    while not (answer := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return answer
 
 
 class Server:

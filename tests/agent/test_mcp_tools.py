@@ -3,12 +3,11 @@
 import base64
 import json
 import re
-import time
 
 import pytest
 from mcp import MCPError
 
-from harness import TIMEOUT
+from harness import eventually
 
 # Each tool and its arguments, of which those with * are required. Agents' set-ups depend on these.
 SIGNATURES = """
@@ -49,14 +48,6 @@ ENDLESS = "SELECT sum(id % 7) FROM range(1000000000000000)"
 
 def names(items, key="name"):
     return sorted(item[key] for item in items)
-
-
-def until(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
 
 
 def use_catalog(agent, w):
@@ -118,7 +109,7 @@ def use_jobs(agent, w):
     assert names(agent("list_jobs")["jobs"], "job_id") == [job["job_id"]]
 
     def state(run_id):
-        return until(lambda: agent("get_run", run_id=run_id)["state"].get("result_state"))
+        return eventually(lambda: agent("get_run", run_id=run_id)["state"].get("result_state"))
 
     run_id = agent("run_job", notebook_params={"word": "hi"}, **job)["run_id"]
     assert (state(run_id), agent.rows("TABLE made")) == ("SUCCESS", [["hi"]])
@@ -246,9 +237,9 @@ def test_a_cancelled_call_cancels_its_statement(agent, w):
         return [query.status.value for query in w.query_history.list().res or []]
 
     call = agent.start("run_sql", statement=ENDLESS)
-    until(states)
+    eventually(states)
     call.cancel()
-    until(lambda: states() == ["CANCELED"])
+    eventually(lambda: states() == ["CANCELED"])
 
 
 def test_search_describes_every_implemented_operation(agent, server):

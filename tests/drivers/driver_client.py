@@ -1,13 +1,9 @@
 """The Python connector on a warehouse of a test's server, and Thrift calls that it never makes."""
 
-import time
-
 from databricks import sql
 from databricks.sql.thrift_api.TCLIService import TCLIService, ttypes
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.THttpClient import THttpClient
-
-from harness import TIMEOUT
 
 ENDLESS = "SELECT sum(hash(a.id, b.id)) FROM range(10000000) a, range(10000000) b"
 
@@ -80,10 +76,3 @@ def cells(column):
 
 def run(cursor, statement, parameters=None):
     return [tuple(row) for row in cursor.execute(statement, parameters).fetchall()]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)

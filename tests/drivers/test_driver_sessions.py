@@ -8,7 +8,9 @@ from databricks.sdk.service.sql import QueryStatus
 from databricks.sql.backend.types import CommandState
 from databricks.sql.exc import DatabaseError, RequestError, ServerOperationError
 from databricks.sql.thrift_api.TCLIService import ttypes
-from driver_client import ENDLESS, Thrift, Warehouse, eventually, run
+from driver_client import ENDLESS, Thrift, Warehouse, run
+
+from harness import eventually
 
 INVALID_HANDLE = ttypes.TStatusCode.INVALID_HANDLE_STATUS
 ON_DISK = "SELECT repeat('a', 1000) FROM range(3000)"

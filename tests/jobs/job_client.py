@@ -1,14 +1,13 @@
 """Builds tasks as JSON, and runs jobs through the SDK."""
 
 import io
-import time
 import uuid
 
 from databricks.sdk.service import jobs
 from databricks.sdk.service.workspace import ImportFormat
 from wire_checks import arguments
 
-from harness import TIMEOUT
+from harness import eventually
 
 ENDED = {"TERMINATED", "SKIPPED", "INTERNAL_ERROR"}
 
@@ -30,15 +29,6 @@ SUCCEEDS = condition("x")
 FAILS = condition("not a number", "LESS_THAN", "1")
 # Fails once and then waits a day for its retry, at no cost.
 LINGERS = FAILS | {"max_retries": 1, "min_retry_interval_millis": 86_400_000}
-
-
-def until(probe):
-    """The first true answer of `probe`."""
-    deadline = time.monotonic() + TIMEOUT
-    while not (answer := probe()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return answer
 
 
 def state(run):
@@ -73,11 +63,11 @@ class Jobs:
 
     def wait(self, run_id):
         """The SDK's own waiter sleeps for a second or more."""
-        until(lambda: state(self.w.jobs.get_run(run_id))[0] in ENDED)
+        eventually(lambda: state(self.w.jobs.get_run(run_id))[0] in ENDED)
         return self.get(run_id)
 
     def wait_for_task(self, run_id, key, life_cycle):
-        until(lambda: state(latest(self.get(run_id))[key])[0] == life_cycle)
+        eventually(lambda: state(latest(self.get(run_id))[key])[0] == life_cycle)
         return latest(self.get(run_id))[key]
 
     def run(self, *tasks, **fields):

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 import requests
 from docker_double import GATEWAY, Engine
-from job_client import Jobs, condition, latest, state, task, until
+from job_client import Jobs, condition, latest, state, task
 from wire_checks import CLUSTER
+
+from harness import eventually
 
 IMAGE = "spark-for-tests"
 WAITS = """
@@ -57,7 +59,7 @@ def script(j, text, *parameters, name="main", **cluster):
 def start_waiting(j, **fields):
     """A run whose container has spoken, and the host and token that it was given."""
     run_id = j.start(j.create(task("a", **script(j, WAITS), **fields)))
-    return run_id, *until(lambda: j.output(j.get(run_id), "a").logs).split()
+    return run_id, *eventually(lambda: j.output(j.get(run_id), "a").logs).split()
 
 
 def test_a_task_runs_in_a_container(start, engine, tmp_path):
@@ -151,7 +153,7 @@ def test_a_restart_removes_what_a_kill_left(start, engine):
     j.server.kill()
     foreign = engine.create("other", engine.created[0].config | {"Labels": {}})
     j = start("--persist")
-    until(lambda: list(engine.containers) == [foreign.id])
+    eventually(lambda: list(engine.containers) == [foreign.id])
     assert state(j.get(run_id)) == ("INTERNAL_ERROR", "FAILED")
     headers = {"Authorization": f"Bearer {token}"}
     assert j.server.request("GET", "/api/2.2/jobs/list", headers=headers).status_code == 403

@@ -5,8 +5,10 @@ import json
 import pytest
 from databricks.sdk import errors
 from databricks.sdk.service import jobs, sql
-from job_client import FAILS, LINGERS, SUCCEEDS, Jobs, condition, latest, state, task, until
+from job_client import FAILS, LINGERS, SUCCEEDS, Jobs, condition, latest, state, task
 from wire_checks import CLUSTER, refused
+
+from harness import eventually
 
 HOSTILE = "'); DROP TABLE t; -- \\ \" ü"
 
@@ -131,7 +133,7 @@ def test_a_loop_keeps_to_its_concurrency(j):
     loop = {"inputs": "[1, 2, 3]", "concurrency": 2, "task": task("each", **LINGERS)}
     run_id = j.start(j.create(task("loop", for_each_task=loop)))
     loop_id = j.wait_for_task(run_id, "loop", "RUNNING").run_id
-    until(
+    eventually(
         lambda: [state(it)[0] for it in j.get(loop_id).iterations].count("WAITING_FOR_RETRY") == 2
     )
     j.w.jobs.cancel_run(run_id)
@@ -158,7 +160,7 @@ def test_a_job_runs_another(j):
 def test_cancelling_a_job_cancels_the_one_that_it_runs(j):
     child = j.create(task("a", **LINGERS))
     run_id = j.start(j.create(task("call", run_job_task={"job_id": child})))
-    started = until(lambda: j.output(j.get(run_id), "call").run_job_output).run_id
+    started = eventually(lambda: j.output(j.get(run_id), "call").run_job_output).run_id
     j.w.jobs.cancel_run(run_id)
     assert state(j.wait(run_id))[1] == state(j.get(started))[1] == "CANCELED"
 

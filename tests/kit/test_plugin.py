@@ -8,9 +8,8 @@ from decimal import Decimal
 
 import pytest
 from minilake_rs import Server, Sql, SqlError
-from warehouse_client import eventually
 
-from harness import ROOT, TIMEOUT, environment
+from harness import ROOT, TIMEOUT, environment, eventually
 
 # Where a developer's real workspace would be. Nothing listens there.
 ELSEWHERE = "http://127.0.0.1:1"

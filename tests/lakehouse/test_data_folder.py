@@ -8,7 +8,9 @@ from contextlib import closing
 
 import pytest
 import requests
-from warehouse_client import ENDLESS, Sql, eventually, files_under
+from warehouse_client import ENDLESS, Sql, files_under
+
+from harness import eventually
 
 
 @pytest.fixture

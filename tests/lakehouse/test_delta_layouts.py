@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from warehouse_client import actions, eventually, log_entry, read_with_deltalake
+from warehouse_client import actions, log_entry, read_with_deltalake
+
+from harness import eventually
 
 MAPPED = ["mapped_by_name", "mapped_by_id"]
 CHECKPOINTED = ["checkpoint_classic", "checkpoint_v2_json", "checkpoint_v2_parquet"]

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 from databricks.sdk.errors import AlreadyExists, BadRequest, NotFound, ResourceConflict
-from warehouse_client import eventually, files_under
+from warehouse_client import files_under
+
+from harness import eventually
 
 FILES = "/api/2.0/fs/files"
 DIRECTORIES = "/api/2.0/fs/directories"

@@ -3,7 +3,9 @@
 import pytest
 from databricks.sdk import errors
 from databricks.sdk.service.catalog import CatalogType
-from warehouse_client import eventually, log_entry
+from warehouse_client import log_entry
+
+from harness import eventually
 
 OURS = "WHERE table_schema <> 'information_schema'"
 

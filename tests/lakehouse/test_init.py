@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import requests
-from warehouse_client import ENDLESS, Sql, eventually
+from warehouse_client import ENDLESS, Sql
 
-from harness import TIMEOUT, environment
+from harness import TIMEOUT, environment, eventually
 
 
 @pytest.fixture

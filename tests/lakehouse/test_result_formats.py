@@ -11,9 +11,9 @@ import pyarrow as pa
 import pytest
 import requests
 from databricks.sdk.service.sql import Disposition, Format
-from warehouse_client import eventually, files_under
+from warehouse_client import files_under
 
-from harness import TIMEOUT
+from harness import TIMEOUT, eventually
 
 # 24 MB, so three chunks.
 LARGE = "SELECT id, repeat('x', 1000) AS text FROM range(24000) ORDER BY id"

@@ -5,7 +5,9 @@ from databricks.sdk import errors
 from databricks.sdk.service.sql import ExecuteStatementRequestOnWaitTimeout as OnWaitTimeout
 from databricks.sdk.service.sql import Format, QueryTag, StatementState
 from databricks.sdk.service.sql import StatementParameterListItem as Parameter
-from warehouse_client import ENDLESS, eventually, files_under
+from warehouse_client import ENDLESS, files_under
+
+from harness import eventually
 
 
 @pytest.mark.parametrize(

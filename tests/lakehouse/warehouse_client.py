@@ -1,14 +1,13 @@
 """Runs SQL through the SDK's Statement Execution API."""
 
 import json
-import time
 from pathlib import Path
 
 import pyarrow as pa
 from databricks.sdk.service.sql import StatementResponse, StatementState
 from deltalake import DeltaTable, QueryBuilder
 
-from harness import TIMEOUT
+from harness import eventually
 
 # It would take days, in little memory.
 ENDLESS = "SELECT max(id % 1000) FROM range(1000000000000000)"
@@ -96,14 +95,6 @@ class Session(Sql):
         body = {"statement": statement, "wait_timeout": "50s"} | self.ids | options
         response = self.w.api_client.do("POST", "/api/2.0/sql/statements", body=body)
         return StatementResponse.from_dict(response)
-
-
-def eventually(check):
-    deadline = time.monotonic() + TIMEOUT
-    while not (answer := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return answer
 
 
 def log_entry(folder, version):

@@ -3,12 +3,13 @@
 import io
 import itertools
 import textwrap
-import time
 import zipfile
 from pathlib import Path
 
 from databricks.sdk.service.compute import Language as CommandLanguage
 from databricks.sdk.service.workspace import ImportFormat, Language
+
+from harness import eventually
 
 # Only there to end a test that hangs. Spark starts slowly on a busy machine.
 DEADLINE = 400
@@ -19,13 +20,8 @@ ENDED = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
 _numbers = itertools.count()
 
 
-def until(condition):
-    """Its first true value."""
-    deadline = time.monotonic() + DEADLINE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
-    return value
+def until(probe):
+    return eventually(probe, DEADLINE)
 
 
 def source(*cells, mark="#"):

@@ -6,7 +6,8 @@ from databricks.sdk.common.types.fieldmask import FieldMask
 from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied, ResourceDoesNotExist
 from databricks.sdk.service.settings import PublicTokenInfo, TokenInfo
 from principals import ACCOUNT_ID, account_client, new_caller, patch
-from warehouse_client import eventually
+
+from harness import eventually
 
 ME = "/api/2.0/preview/scim/v2/Me"
 GRANT = {"grant_type": "client_credentials", "scope": "all-apis"}

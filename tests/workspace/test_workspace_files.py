@@ -16,8 +16,10 @@ from databricks.sdk.service.workspace import (
     WorkspaceObjectAccessControlRequest,
     WorkspaceObjectPermissionLevel,
 )
-from warehouse_client import Sql, eventually
+from warehouse_client import Sql
 from wire_checks import refused
+
+from harness import eventually
 
 AUTO = ImportFormat.AUTO
 NOTEBOOK = b"# Databricks notebook source\nprint(1)\n"
