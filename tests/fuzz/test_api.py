@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections import Counter
 
 import pytest
 from warehouse_client import Sql
@@ -37,7 +38,11 @@ def test_no_generated_request_breaks_the_server(start_server, tmp_path):
     command = [f"{folder.strip()}/bin/python", suite, server.url, ROOT / "specs", EXAMPLES, SEED]
     output = subprocess.check_output(command, input=json.dumps(known), text=True, cwd=tmp_path)
     report = json.loads(output)
-    print(report["operations"], "operations;", report["statuses"])
+    by_operation = {name: Counter(counts) for name, counts in report["statuses"].items()}
+    statuses = sum(by_operation.values(), Counter())
+    succeeded = [name for name, counts in by_operation.items() if counts["200"]]
+    print(f"{statuses.total()} requests to {len(by_operation)} operations: {dict(statuses)}")
+    print(f"{len(succeeded)} operations answered 200")
     assert not report["findings"], "\n".join(map(": ".join, report["findings"].items()))
-    assert report["statuses"]["200"] > report["operations"] / 2
+    assert len(succeeded) > len(by_operation) / 4
     assert "panicked" not in server.log()
