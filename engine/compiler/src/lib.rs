@@ -8,6 +8,7 @@ mod constants;
 mod environment;
 mod explain;
 mod kernels;
+mod literal_rows;
 mod lower;
 mod parquet;
 pub mod physical;
@@ -21,6 +22,7 @@ pub use environment::{
     Catalog, DeltaRead, Environment, FileSource, Parameters, Point, Routine, Source, StoredText,
     Table, View,
 };
+pub use literal_rows::LiteralRows;
 pub use lower::{Compiled, FileQuery, Kernel};
 use minilake_syntax::ast;
 use minilake_values::{Field, SqlResult, Type};

@@ -16,6 +16,8 @@ pub struct ParquetFile {
     pub constants: Vec<Value>,
     pub deleted: Option<RowFilter>,
     pub bounds: Option<Bounds>,
+    /// How many it has, if that is known. Only speed depends on it.
+    pub rows: Option<u64>,
 }
 
 /// Where a column's values come from.
@@ -56,7 +58,7 @@ pub struct FieldId {
 
 impl ParquetFile {
     pub fn new(path: String, origins: Arc<[Origin]>) -> Self {
-        Self { path, origins, constants: Vec::new(), deleted: None, bounds: None }
+        Self { path, origins, constants: Vec::new(), deleted: None, bounds: None, rows: None }
     }
 }
 

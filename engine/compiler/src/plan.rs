@@ -181,6 +181,42 @@ impl Plan {
         }
     }
 
+    /// It gives no more rows than this, which is `u64::MAX` where nothing is known.
+    pub fn most_rows(&self) -> u64 {
+        let of = |plan: &Plan| crate::deeper(|| plan.most_rows());
+        match self {
+            Plan::OneRow => 1,
+            Plan::Range { start, end, .. } => start.abs_diff(*end),
+            Plan::Scan { files, .. } => {
+                files.iter().fold(0, |sum, file| file.rows.unwrap_or(u64::MAX).saturating_add(sum))
+            }
+            Plan::Extend { columns, .. }
+                if columns.iter().any(|(_, it)| matches!(it, Computed::Unnest(_))) =>
+            {
+                u64::MAX
+            }
+            Plan::Project { input, .. }
+            | Plan::Extend { input, .. }
+            | Plan::Filter { input, .. }
+            | Plan::Distinct(input)
+            | Plan::Sort { input, .. }
+            | Plan::With { body: input, .. } => of(input),
+            Plan::Limit { input, limit, .. } => {
+                of(input).min(limit.map_or(u64::MAX, i64::unsigned_abs))
+            }
+            Plan::Join(join) => {
+                of(&join.left).saturating_add(1).saturating_mul(of(&join.right).saturating_add(1))
+            }
+            Plan::Aggregate(aggregate) => match &**aggregate {
+                Aggregate { sets: Some(_), .. } => u64::MAX,
+                Aggregate { keys, .. } if keys.is_empty() => 1,
+                Aggregate { input, .. } => of(input),
+            },
+            Plan::Set { inputs, .. } => inputs.iter().map(of).fold(0, u64::saturating_add),
+            Plan::Common { .. } => u64::MAX,
+        }
+    }
+
     pub fn project(self, columns: Vec<(ColumnId, Expr)>) -> Plan {
         Plan::Project { input: Box::new(self), columns }
     }

@@ -1,6 +1,6 @@
 //! Typed records over one SQLite table: unique names, cascading deletes and keyset paging.
 
-use rusqlite::{Connection, Params, ToSql, Transaction, params};
+use rusqlite::{Connection, Params, ToSql, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,8 +27,9 @@ pub trait Resource: Serialize + DeserializeOwned {
     fn name(&self) -> Option<&str>;
 }
 
-/// An open transaction.
-pub struct Tx<'a>(Transaction<'a>);
+/// An open transaction, which is rolled back when dropped. rusqlite's own parses `BEGIN` and
+/// `ROLLBACK` anew each time, which costs as much as a lookup.
+pub struct Tx<'a>(&'a Connection);
 
 impl<'a> Tx<'a> {
     /// Adds a record. Callers look its name up first, to report a duplicate in their API's words.
@@ -151,11 +152,13 @@ impl<'a> Tx<'a> {
     }
 
     pub(crate) fn begin(connection: &'a mut Connection) -> Result<Self, StoreError> {
-        Ok(Self(connection.transaction()?))
+        connection.prepare_cached("BEGIN")?.execute([])?;
+        Ok(Self(connection))
     }
 
     pub(crate) fn commit(self) -> Result<(), StoreError> {
-        Ok(self.0.commit()?)
+        self.0.prepare_cached("COMMIT")?.execute([])?;
+        Ok(())
     }
 
     fn save<R: Resource>(&self, sql: &str, record: &R) -> Result<(), StoreError> {
@@ -203,7 +206,7 @@ impl<'a> Tx<'a> {
             values.extend(bounds.into_iter().filter(|(parameter, _)| range.contains(parameter)));
             let mut rows = statement.query(&*values)?;
             while let Some(row) = rows.next()? {
-                if !visit(row.get(0)?, &row.get::<_, String>(1)?)? {
+                if !visit(row.get(0)?, row.get_ref(1)?.as_str().map_err(rusqlite::Error::from)?)? {
                     return Ok(());
                 }
             }
@@ -225,6 +228,15 @@ impl<'a> Tx<'a> {
             Ok((sequence, serde_json::from_str(&body)?))
         })
         .collect()
+    }
+}
+
+impl Drop for Tx<'_> {
+    fn drop(&mut self) {
+        // SQLite has rolled back already after some errors, such as a full disk.
+        if !self.0.is_autocommit() {
+            self.0.prepare_cached("ROLLBACK").and_then(|mut it| it.execute([])).ok();
+        }
     }
 }
 

@@ -120,6 +120,7 @@ impl Store {
     }
 
     fn configure(connection: Connection) -> Result<Self, StoreError> {
+        connection.set_prepared_statement_cache_capacity(64);
         connection.pragma_update(None, "foreign_keys", true)?;
         // With a write-ahead log, NORMAL survives a kill and costs no fsync per commit.
         connection.pragma_update(None, "synchronous", "NORMAL")?;

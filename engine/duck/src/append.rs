@@ -8,8 +8,9 @@ use libduckdb_sys as ffi;
 use minilake_compiler::physical::{identifier, string_literal, type_sql};
 use minilake_values::{Field, SqlError, SqlResult, Value};
 
-use crate::connection::{Chunk, Connection};
+use crate::connection::Connection;
 use crate::logical::Logical;
+use crate::rows::Chunk;
 use crate::write::write_column;
 
 const TABLE: &CStr = c"batch";

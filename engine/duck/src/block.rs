@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use arrow_array::builder::BinaryBuilder;
 use arrow_array::types::{
     Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
     Int64Type, TimestampMicrosecondType,
@@ -11,11 +10,12 @@ use arrow_array::types::{
 use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, PrimitiveArray, StringArray,
 };
+use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use libduckdb_sys as ffi;
 use minilake_values::{SqlResult, Type, Value};
 
-use crate::connection::Chunk;
 use crate::read::Reader;
+use crate::rows::Chunk;
 
 /// Of one column's strings. Arrow's offsets have 32 bits, and a block may hold more than that.
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -71,8 +71,8 @@ impl<'a> Block<'a> {
         unsafe {
             Some(match *column.ty {
                 Type::Boolean => {
-                    let cells = self.cells(column, |row| column.at::<u8>(row) != 0);
-                    Arc::new(cells.collect::<BooleanArray>())
+                    let flags = self.cells(column, |row| column.at::<u8>(row) != 0);
+                    Arc::new(BooleanArray::new(flags.into(), self.nulls(column)))
                 }
                 Type::TinyInt => self.copied::<Int8Type>(column),
                 Type::SmallInt => self.copied::<Int16Type>(column),
@@ -85,8 +85,9 @@ impl<'a> Block<'a> {
                     self.copied::<TimestampMicrosecondType>(column)
                 }
                 Type::Decimal(precision, scale) => {
-                    let cells = self.cells(column, |row| column.get(row).decimal());
-                    let digits: PrimitiveArray<Decimal128Type> = cells.collect();
+                    let digits = self.cells(column, |row| column.digits(row));
+                    let digits =
+                        PrimitiveArray::<Decimal128Type>::new(digits.into(), self.nulls(column));
                     Arc::new(digits.with_precision_and_scale(precision, scale as i8).ok()?)
                 }
                 Type::Binary => Arc::new(self.bytes(column)?),
@@ -98,39 +99,38 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// The slot of a NULL holds anything at all, so it is never read.
-    fn cells<T>(
-        &self,
-        column: &Reader,
-        read: impl Fn(usize) -> T,
-    ) -> impl ExactSizeIterator<Item = Option<T>> {
+    fn nulls(&self, column: &Reader) -> Option<NullBuffer> {
         // SAFETY: each row is within the chunk.
-        (0..self.row_count).map(move |row| unsafe { column.is_present(row) }.then(|| read(row)))
+        let is_present = |row| unsafe { column.is_present(row) };
+        let mask = || NullBuffer::new(BooleanBuffer::collect_bool(self.row_count, is_present));
+        column.has_nulls().then(mask).filter(|nulls| nulls.null_count() > 0)
+    }
+
+    /// The slot of a NULL holds anything at all, so it is never read.
+    fn cells<T: Default>(&self, column: &Reader, read: impl Fn(usize) -> T) -> Vec<T> {
+        // SAFETY: each row is within the chunk.
+        let cell = |row| if unsafe { column.is_present(row) } { read(row) } else { T::default() };
+        let rows = 0..self.row_count;
+        if column.has_nulls() { rows.map(cell).collect() } else { rows.map(&read).collect() }
     }
 
     /// # Safety
     /// The column is held as `T` holds its values.
     unsafe fn copied<T: ArrowPrimitiveType>(&self, column: &Reader) -> ArrayRef {
         // SAFETY: by the caller's promise.
-        let read = |row| unsafe { column.at::<T::Native>(row) };
-        Arc::new(match column.has_nulls() {
-            true => self.cells(column, read).collect::<PrimitiveArray<T>>(),
-            false => {
-                PrimitiveArray::new(Vec::from_iter((0..self.row_count).map(read)).into(), None)
-            }
-        })
+        let values = self.cells(column, |row| unsafe { column.at::<T::Native>(row) });
+        Arc::new(PrimitiveArray::<T>::new(values.into(), self.nulls(column)))
     }
 
     /// # Safety
     /// The column is held as text.
     unsafe fn bytes(&self, column: &Reader) -> Option<BinaryArray> {
         // SAFETY: by the caller's promise.
-        let cells: Vec<_> = self.cells(column, |row| unsafe { column.text(row) }).collect();
-        let size = cells.iter().flatten().map(|bytes| bytes.len()).sum();
-        (size <= MAX_TEXT_BYTES).then(|| {
-            let mut array = BinaryBuilder::with_capacity(cells.len(), size);
-            array.extend(cells);
-            array.finish()
+        let cells = self.cells(column, |row| unsafe { column.text(row) });
+        let lengths = cells.iter().map(|bytes| bytes.len());
+        (lengths.clone().sum::<usize>() <= MAX_TEXT_BYTES).then(|| {
+            let offsets = OffsetBuffer::from_lengths(lengths);
+            BinaryArray::new(offsets, cells.concat().into(), self.nulls(column))
         })
     }
 }

@@ -18,6 +18,10 @@ pub use self::passthrough::Passthrough;
 use crate::Block;
 use crate::callback::{Callbacks, Lease};
 use crate::failure::{self, translate};
+use crate::rows::Rows;
+
+/// What DuckDB hands over at once, even of a stream.
+const BLOCK_ROWS: u64 = 2048;
 
 pub struct Connection {
     handle: Arc<Handle>,
@@ -64,12 +68,13 @@ impl Connection {
     ) -> SqlResult<()> {
         let lease = self.lease(compiled)?;
         let types: Vec<Type> = compiled.columns.iter().map(|column| column.ty.clone()).collect();
-        self.stream_blocks(
-            &compiled.sql(lease.first_handle()),
-            &types,
-            &|why| translate(why, &lease),
-            visit,
-        )
+        let (sql, explain) =
+            (compiled.sql(lease.first_handle()), |why: &str| translate(why, &lease));
+        let rows = match compiled.most_rows <= BLOCK_ROWS {
+            true => self.run_whole(&sql)?,
+            false => self.start_stream(&sql, &explain)?,
+        };
+        rows.each_block(&types, &explain, visit)
     }
 
     /// Writes the rows to a new Parquet file under the columns' names, and counts them.
@@ -89,10 +94,14 @@ impl Connection {
             string_literal(&path.to_string_lossy()),
         );
         let mut count = 0;
-        self.stream(&sql, &[Type::BigInt], &|why| translate(why, &lease), |row| {
-            count = row[0].int().unsigned_abs();
-            Ok(ControlFlow::Continue(()))
-        })?;
+        self.run_whole(&sql)?.each_block(
+            &[Type::BigInt],
+            &|why| translate(why, &lease),
+            |block| {
+                count = block.values(0).iter().map(|it| it.int().unsigned_abs()).sum();
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
         Ok(count)
     }
 
@@ -101,12 +110,8 @@ impl Connection {
     }
 
     pub(crate) fn configure(&self, sql: &str) -> SqlResult<()> {
-        let sql = c_string(sql)?;
-        let mut result = Rows::empty();
-        // SAFETY: the connection is open, and `Rows` frees the result.
-        unsafe { ffi::duckdb_query(self.handle.raw, sql.as_ptr(), &mut result.0) };
         let failed = |why| Err(SqlError::internal(format!("The query engine failed: {why}")));
-        result.error().map_or(Ok(()), failed)
+        self.run_whole(sql)?.error().map_or(Ok(()), failed)
     }
 
     fn lease(&self, compiled: &Compiled) -> SqlResult<Lease<'_>> {
@@ -120,26 +125,24 @@ impl Connection {
         explain: &dyn Fn(&str) -> SqlError,
         mut visit: impl FnMut(Vec<Value>) -> SqlResult<ControlFlow<()>>,
     ) -> SqlResult<()> {
-        self.stream_blocks(sql, types, explain, |block| block.each_row(&mut visit))
+        let rows = self.start_stream(sql, explain)?;
+        rows.each_block(types, explain, |block| block.each_row(&mut visit))
     }
 
-    fn stream_blocks(
-        &self,
-        sql: &str,
-        types: &[Type],
-        explain: &dyn Fn(&str) -> SqlError,
-        mut visit: impl FnMut(&Block) -> SqlResult<ControlFlow<()>>,
-    ) -> SqlResult<()> {
-        let (statement, mut rows) = (self.prepare(sql, explain)?, Rows::empty());
+    /// Binds the query once, where a stream binds it twice, but keeps all its rows in memory.
+    fn run_whole(&self, sql: &str) -> SqlResult<Rows> {
+        let (sql, mut rows) = (c_string(sql)?, Rows::empty(None));
+        // SAFETY: the connection is open, and `Rows` frees the result.
+        unsafe { ffi::duckdb_query(self.handle.raw, sql.as_ptr(), &mut rows.result) };
+        Ok(rows)
+    }
+
+    fn start_stream(&self, sql: &str, explain: &dyn Fn(&str) -> SqlError) -> SqlResult<Rows> {
+        let statement = self.prepare(sql, explain)?;
+        let (raw, mut rows) = (statement.0, Rows::empty(Some(statement)));
         // SAFETY: the statement was prepared, and `Rows` frees the result.
-        unsafe { ffi::duckdb_execute_prepared_streaming(statement.0, &mut rows.0) };
-        while let Some(chunk) = rows.next_chunk() {
-            // SAFETY: a fetched chunk is flat, and `types` are those of the query's columns.
-            if visit(&unsafe { Block::new(&chunk, types) }?)?.is_break() {
-                return Ok(());
-            }
-        }
-        rows.error().map_or(Ok(()), |why| Err(explain(&why)))
+        unsafe { ffi::duckdb_execute_prepared_streaming(raw, &mut rows.result) };
+        Ok(rows)
     }
 
     fn prepare(&self, sql: &str, explain: &dyn Fn(&str) -> SqlError) -> SqlResult<Prepared> {
@@ -169,52 +172,12 @@ impl Drop for Handle {
     }
 }
 
-struct Prepared(ffi::duckdb_prepared_statement);
-struct Rows(ffi::duckdb_result);
-pub(crate) struct Chunk(pub ffi::duckdb_data_chunk);
-
-impl Rows {
-    fn empty() -> Self {
-        // SAFETY: all zeroes is how the C API itself spells a result that holds nothing.
-        Self(unsafe { std::mem::zeroed() })
-    }
-
-    fn error(&mut self) -> Option<String> {
-        // SAFETY: the text is copied while the result lives.
-        unsafe {
-            let error = ffi::duckdb_result_error(&mut self.0);
-            (!error.is_null()).then(|| failure::text(error))
-        }
-    }
-
-    fn next_chunk(&mut self) -> Option<Chunk> {
-        if self.error().is_some() {
-            return None;
-        }
-        // SAFETY: the result has not failed.
-        let chunk = unsafe { ffi::duckdb_fetch_chunk(self.0) };
-        (!chunk.is_null()).then(|| Chunk(chunk))
-    }
-}
+pub(crate) struct Prepared(ffi::duckdb_prepared_statement);
 
 impl Drop for Prepared {
     fn drop(&mut self) {
         // SAFETY: the handle is ours, or null.
         unsafe { ffi::duckdb_destroy_prepare(&mut self.0) }
-    }
-}
-
-impl Drop for Rows {
-    fn drop(&mut self) {
-        // SAFETY: the result is ours, or empty.
-        unsafe { ffi::duckdb_destroy_result(&mut self.0) }
-    }
-}
-
-impl Drop for Chunk {
-    fn drop(&mut self) {
-        // SAFETY: the chunk is ours, whether fetched or created.
-        unsafe { ffi::duckdb_destroy_data_chunk(&mut self.0) }
     }
 }
 

@@ -17,6 +17,7 @@ mod files;
 mod logical;
 mod outline;
 mod read;
+mod rows;
 mod write;
 
 pub use block::Block;

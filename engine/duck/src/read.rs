@@ -83,10 +83,7 @@ impl<'a> Reader<'a> {
                 Layout::I16 => self.whole(self.at::<i16>(row).into()),
                 Layout::I32 => self.whole(self.at::<i32>(row).into()),
                 Layout::I64 => self.whole(self.at(row)),
-                Layout::I128 => {
-                    let ffi::duckdb_hugeint { lower, upper } = self.at(row);
-                    Value::Decimal(i128::from(upper) << 64 | i128::from(lower))
-                }
+                Layout::I128 => Value::Decimal(self.digits(row)),
                 Layout::F32 => self.at::<f32>(row).into(),
                 Layout::F64 => self.at::<f64>(row).into(),
                 Layout::Text => match self.ty {
@@ -125,8 +122,26 @@ impl<'a> Reader<'a> {
         // SAFETY: as for `get`, and the vector holds text.
         unsafe {
             let text = self.data.cast::<ffi::duckdb_string_t>().add(row);
-            let length = ffi::duckdb_string_t_length(*text) as usize;
-            std::slice::from_raw_parts(ffi::duckdb_string_t_data(text).cast::<u8>(), length)
+            let (inlined, pointer) = (&(*text).value.inlined, &(*text).value.pointer);
+            let length = inlined.length as usize;
+            let is_inlined = length <= inlined.inlined.len();
+            let start = if is_inlined { inlined.inlined.as_ptr() } else { pointer.ptr };
+            std::slice::from_raw_parts(start.cast::<u8>(), length)
+        }
+    }
+
+    pub unsafe fn digits(&self, row: usize) -> i128 {
+        // SAFETY: as for `get`, and the vector holds decimals.
+        unsafe {
+            match self.layout {
+                Layout::I16 => self.at::<i16>(row).into(),
+                Layout::I32 => self.at::<i32>(row).into(),
+                Layout::I64 => self.at::<i64>(row).into(),
+                _ => {
+                    let ffi::duckdb_hugeint { lower, upper } = self.at(row);
+                    i128::from(upper) << 64 | i128::from(lower)
+                }
+            }
         }
     }
 

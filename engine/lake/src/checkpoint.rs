@@ -8,13 +8,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deltalake_core::arrow::datatypes::{DataType, Field, Schema};
-use deltalake_core::arrow::json::{LineDelimitedWriter, ReaderBuilder};
-use deltalake_core::parquet::arrow::arrow_reader::{
-    ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
-use deltalake_core::parquet::arrow::{ArrowWriter, ProjectionMask};
+use arrow_json::{LineDelimitedWriter, ReaderBuilder};
+use arrow_schema::{DataType, Field, Schema};
 use minilake_values::SqlResult;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ArrowWriter, ProjectionMask};
 use serde_json::json;
 
 use crate::actions::{Entry, decode_path};

@@ -1,15 +1,14 @@
 //! A folder of tables, each in a subfolder named by its id, so that a rename moves nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use minilake_core::{Clock, Ids};
 use minilake_storage::Storage;
 use minilake_values::SqlResult;
 use parking_lot::Mutex;
-use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::folder::Folder;
 use crate::log::Log;
@@ -19,21 +18,13 @@ pub struct Lake {
     storage: Storage,
     folder: PathBuf,
     open: Mutex<HashMap<PathBuf, Arc<DeltaTable>>>,
-    runtime: Arc<DeltaRuntime>,
     clock: Clock,
     ids: Ids,
 }
 
 impl Lake {
-    pub fn new(storage: Storage, runtime: Arc<DeltaRuntime>, clock: Clock, ids: Ids) -> Self {
-        Self {
-            folder: storage.managed_tables(),
-            storage,
-            open: Mutex::default(),
-            runtime,
-            clock,
-            ids,
-        }
+    pub fn new(storage: Storage, clock: Clock, ids: Ids) -> Self {
+        Self { folder: storage.managed_tables(), storage, open: Mutex::default(), clock, ids }
     }
 
     /// The one handle of a table. Nothing is read until it is asked for a snapshot.
@@ -45,7 +36,7 @@ impl Lake {
     pub fn table_at(&self, folder: &Path) -> Arc<DeltaTable> {
         let mut open = self.open.lock();
         let table = open.entry(folder.to_owned()).or_insert_with(|| {
-            let log = Log::new(folder.to_owned(), Arc::clone(&self.runtime));
+            let log = Log::new(folder.to_owned());
             let folder = Folder { path: folder.to_owned(), storage: self.storage.clone() };
             Arc::new(DeltaTable::new(folder, log, self.clock.clone(), self.ids.clone()))
         });
@@ -74,36 +65,6 @@ impl Lake {
             {
                 self.delete(id);
             }
-        }
-    }
-}
-
-/// Runs delta-rs, which is asynchronous, for callers that are not.
-pub struct DeltaRuntime {
-    handle: Handle,
-    runtime: Option<Runtime>,
-}
-
-impl DeltaRuntime {
-    pub fn start() -> io::Result<Self> {
-        let runtime = Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("delta")
-            .enable_time()
-            .build()?;
-        Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
-    }
-
-    pub(crate) fn block_on<F: Future>(&self, future: F) -> F::Output {
-        self.handle.block_on(future)
-    }
-}
-
-impl Drop for DeltaRuntime {
-    /// A plain drop blocks, and so panics if the last owner is a task of the server's runtime.
-    fn drop(&mut self) {
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
         }
     }
 }

@@ -31,7 +31,7 @@ mod vacuum;
 
 pub use definition::{AUTO_CLUSTERING, ColumnMetadata, ColumnPath, Definition, MAX_COLUMNS};
 pub use history::CommitTime;
-pub use lake::{DeltaRuntime, Lake};
+pub use lake::Lake;
 pub use properties::{canonical_property, is_settable_property};
 pub use protocol::Protocol;
 pub use rules::{ColumnRule, Identity};

@@ -5,25 +5,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use deltalake_core::kernel::transaction::TransactionError;
-use deltalake_core::logstore::{CommitOrBytes, LogStoreRef, StorageConfig, logstore_for};
 use minilake_values::SqlResult;
-use url::Url;
 
 use crate::actions::{Action, Entry};
-use crate::{DeltaRuntime, Version, error};
+use crate::{Version, error};
 
 pub(crate) const LOG_FOLDER: &str = "_delta_log";
 
 pub(crate) struct Log {
     table_folder: PathBuf,
-    store: OnceLock<LogStoreRef>,
-    runtime: Arc<DeltaRuntime>,
 }
 
 #[derive(Default)]
@@ -38,8 +32,8 @@ pub(crate) struct Listing {
 pub(crate) struct Fingerprint(u64, SystemTime);
 
 impl Log {
-    pub fn new(table_folder: PathBuf, runtime: Arc<DeltaRuntime>) -> Self {
-        Self { table_folder, store: OnceLock::new(), runtime }
+    pub fn new(table_folder: PathBuf) -> Self {
+        Self { table_folder }
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -114,6 +108,7 @@ impl Log {
     }
 
     /// Writes an entry atomically, unless another writer has: then it answers `false`.
+    /// A hard link is the put-if-absent of a local disk, which delta-rs uses too.
     pub fn write_if_absent(
         &self,
         version: Version,
@@ -127,30 +122,29 @@ impl Log {
                 .map_err(|cause| error::storage(&path, cause))?;
             bytes.push(b'\n');
         }
-        let entry = CommitOrBytes::LogBytes(bytes.into());
-        let write = self.store()?.write_commit_entry(version, entry, uuid::Uuid::nil());
-        match self.runtime.block_on(write) {
-            Ok(()) => {
-                // The file system's own clock is coarse, and could date it before the statement.
-                let time = UNIX_EPOCH + Duration::from_millis(now.unsigned_abs());
-                File::options().write(true).open(&path).and_then(|it| it.set_modified(time)).ok();
-                Ok(true)
-            }
-            Err(TransactionError::VersionAlreadyExists(_)) => Ok(false),
+        // Readers pass over a name that starts with a dot.
+        let draft = self.folder().join(format!(".{}.tmp", uuid::Uuid::new_v4()));
+        let linked =
+            self.write_draft(&draft, &bytes, now).and_then(|()| fs::hard_link(&draft, &path));
+        fs::remove_file(&draft).ok();
+        match linked {
+            Ok(()) => Ok(true),
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
             Err(cause) => Err(error::storage(&path, cause)),
         }
     }
 
-    fn store(&self) -> SqlResult<&LogStoreRef> {
-        if let Some(store) = self.store.get() {
-            return Ok(store);
-        }
-        let folder: &Path = &self.table_folder;
-        let url = Url::from_directory_path(folder)
-            .map_err(|()| error::storage(folder, "the path is not absolute"))?;
-        let store = logstore_for(&url, StorageConfig::default())
-            .map_err(|cause| error::storage(folder, cause))?;
-        Ok(self.store.get_or_init(|| store))
+    fn write_draft(&self, path: &Path, bytes: &[u8], now: i64) -> io::Result<()> {
+        let mut file = match File::create_new(path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                fs::create_dir_all(self.folder()).and_then(|()| File::create_new(path))?
+            }
+            outcome => outcome?,
+        };
+        file.write_all(bytes)?;
+        // The file system's own clock is coarse, and could date it before the statement.
+        file.set_modified(UNIX_EPOCH + Duration::from_millis(now.unsigned_abs())).ok();
+        Ok(())
     }
 }
 

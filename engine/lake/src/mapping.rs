@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use deltalake_core::arrow::datatypes::{DataType, Fields};
-use deltalake_core::parquet::arrow::parquet_to_arrow_schema;
-use deltalake_core::parquet::basic::LogicalType;
-use deltalake_core::parquet::schema::types::Type as ParquetType;
+use arrow_schema::{DataType, Fields};
 use minilake_compiler::FieldId;
 use minilake_core::Ids;
 use minilake_values::{Field, SqlError, SqlResult, Type, same_name};
+use parquet::arrow::parquet_to_arrow_schema;
+use parquet::basic::LogicalType;
+use parquet::schema::types::Type as ParquetType;
 use serde_json::Value as Json;
 
 use crate::{ColumnPath, Definition, error, statistics};

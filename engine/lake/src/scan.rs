@@ -73,6 +73,7 @@ impl<'a> Reader<'a> {
         });
         let mut read = ParquetFile::new(path.to_string_lossy().into(), own.chain(extras).collect());
         read.constants = constants;
+        read.rows = file.rows().and_then(|rows| rows.try_into().ok());
         if let Some(vector) = &add.deletion_vector {
             let rows = vector.rows(self.folder, &add.path)?;
             read.deleted = Some(Arc::new(move |row| rows.contains(row)));

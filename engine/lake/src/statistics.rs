@@ -6,10 +6,10 @@
 use std::fs::File;
 use std::path::Path;
 
-use deltalake_core::parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
-use deltalake_core::parquet::file::statistics::Statistics;
 use jiff::Timestamp;
 use minilake_values::{Field, SqlResult, Type, Value};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::statistics::Statistics;
 use serde_json::Value as Json;
 
 use crate::{error, partition};

@@ -15,6 +15,8 @@ use axum::response::Response;
 
 const MAX_WAITING_LINES: usize = 4096;
 const MAX_REQUEST_CHARS: usize = 500;
+/// Waking the writer for each line would cost a busy server a tenth of its time.
+const GATHER_TIME: Duration = Duration::from_millis(5);
 const FLUSH_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -35,9 +37,11 @@ pub fn start(wanted: Lines) -> io::Result<(Log, Writer)> {
     let (sender, lines) = mpsc::sync_channel::<String>(MAX_WAITING_LINES);
     let (alive, ended) = mpsc::channel();
     thread::Builder::new().name("log".into()).spawn(move || {
-        for line in lines {
+        while let Ok(mut text) = lines.recv() {
+            thread::sleep(GATHER_TIME);
+            text.extend(lines.try_iter().take(MAX_WAITING_LINES));
             // A closed stderr is no reason to stop serving.
-            let _ = io::stderr().write_all(line.as_bytes());
+            let _ = io::stderr().write_all(text.as_bytes());
         }
         drop(alive);
     })?;

@@ -38,6 +38,10 @@ use minilake_services::Api;
 use cli::{Cli, Command};
 use coverage::Coverage;
 
+/// Requests make many small values, for which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Cli { command, options } = Cli::parse();
     let outcome = match command {

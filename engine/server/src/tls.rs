@@ -85,11 +85,10 @@ impl Certificate {
             .map_err(|error| unusable(&self.chain, &error))?;
         let key =
             PrivateKeyDer::from_pem_file(&self.key).map_err(|error| unusable(&self.key, &error))?;
-        let mut config =
-            ServerConfig::builder_with_provider(Arc::new(crypto::aws_lc_rs::default_provider()))
-                .with_safe_default_protocol_versions()
-                .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-                .map_err(|error| unusable(&self.chain, &error))?;
+        let mut config = ServerConfig::builder_with_provider(Arc::new(provider()))
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+            .map_err(|error| unusable(&self.chain, &error))?;
         // Only a client that offers nothing else, as gRPC does, gets HTTP/2. A browser then opens
         // its WebSockets as it does without TLS.
         config.alpn_protocols = vec![b"http/1.1".to_vec(), b"h2".to_vec()];
@@ -135,4 +134,9 @@ impl Certificate {
         private.open(&self.key)?.write_all(key.serialize_pem().as_bytes())?;
         Ok(fs::write(&self.chain, parameters.self_signed(&key)?.pem())?)
     }
+}
+
+#[expect(deprecated, reason = "aws-lc adds only post-quantum key exchange, and minutes of build")]
+fn provider() -> crypto::CryptoProvider {
+    crypto::ring::default_provider()
 }

@@ -5,13 +5,16 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::Path;
+use std::thread;
 use std::time::UNIX_EPOCH;
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Location, Storage, StorageError, StorageResult};
 
 const COPY_BUFFER_BYTES: usize = 256 << 10;
+const LARGE_FILE_BYTES: u64 = 4 << 20;
 
 /// A file or folder that exists.
 #[derive(Debug, Clone)]
@@ -68,6 +71,11 @@ impl Storage {
 
         let folder = file.path.parent().unwrap_or(&file.path);
         fs::create_dir_all(folder).map_err(|cause| file.creation_failed(cause))?;
+        if overwrite && swap_with_large_file(&draft, &file.path) {
+            // Freeing the old content takes as long as writing the new.
+            thread::Builder::new().name("discard".into()).spawn(move || drop(scratch)).ok();
+            return Ok(());
+        }
         publish(&draft, folder, &file.path, overwrite).map_err(|cause| match cause.kind() {
             ErrorKind::AlreadyExists => StorageError::Exists(file.url.clone()),
             _ => file.creation_failed(cause),
@@ -150,6 +158,16 @@ impl Location {
             _ => self.failed(cause),
         }
     }
+}
+
+/// As atomic as a rename, but ext4 does not write the whole file out first. False if nothing changed.
+fn swap_with_large_file(draft: &Path, target: &Path) -> bool {
+    let is_large = |path| {
+        fs::symlink_metadata(path).is_ok_and(|it| it.is_file() && it.len() >= LARGE_FILE_BYTES)
+    };
+    let swap = || renameat_with(CWD, draft, CWD, target, RenameFlags::EXCHANGE).is_ok();
+    // A folder that took the file's place meanwhile is put back.
+    is_large(target) && swap() && !(draft.is_dir() && swap())
 }
 
 fn publish(draft: &Path, folder: &Path, target: &Path, overwrite: bool) -> io::Result<()> {

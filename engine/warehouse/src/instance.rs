@@ -11,7 +11,6 @@ use std::thread;
 
 use minilake_core::{ApiError, ApiResult, Ids, Store};
 use minilake_identity::principals;
-use minilake_lake::DeltaRuntime;
 use minilake_storage::{AllowedPaths, Storage};
 use parking_lot::Mutex;
 
@@ -135,18 +134,17 @@ impl Instance {
         let (name, workspace) = self.current.lock().clone();
         workspace.cancel_statements();
         workspace.statements().wait_until_idle();
-        self.host.engine.wait_until_open();
+        self.host.engine.close();
         self.host.sweep(self.host.persist.then_some(&name));
         self.host.folder.tidy();
     }
 
     fn start(folder: DataFolder, settings: Settings) -> Result<Self, AnyError> {
         let Settings { persist, allowed, dialect, memory_limit, will_be_filled, .. } = settings;
-        let runtime = Arc::new(DeltaRuntime::start()?);
-        let engine = LazyEngine::start(folder.storage(), allowed.clone(), memory_limit)?;
+        let engine = LazyEngine::new(folder.storage(), allowed.clone(), memory_limit);
         let allowed = AllowedPaths { folders: allowed, except: folder.state() };
         let snapshots = Snapshots::new(folder.snapshots(persist));
-        let host = Host { folder, persist, allowed, engine, runtime, dialect, snapshots };
+        let host = Host { folder, persist, allowed, engine, dialect, snapshots };
         let is_whole = |name: &_| !host.folder.files_of(name).state.join(UNFINISHED).exists();
         let stored = if persist { host.folder.current()?.filter(is_whole) } else { None };
         let is_new = stored.is_none();
@@ -171,7 +169,6 @@ struct Host {
     persist: bool,
     allowed: AllowedPaths,
     engine: Arc<LazyEngine>,
-    runtime: Arc<DeltaRuntime>,
     dialect: Dialect,
     snapshots: Snapshots,
 }
@@ -179,7 +176,7 @@ struct Host {
 impl Drop for Host {
     /// For a start that fails half way.
     fn drop(&mut self) {
-        self.engine.wait_until_open();
+        self.engine.close();
         self.folder.tidy();
     }
 }
@@ -248,9 +245,8 @@ impl Host {
     }
 
     fn assemble(&self, store: Store, files: &WorkspaceFiles) -> Arc<Workspace> {
-        let (engine, runtime) = (Arc::clone(&self.engine), Arc::clone(&self.runtime));
         let storage = Storage::new(files.storage.clone(), files.tree(), self.allowed.clone());
-        Arc::new(Workspace::new(store, storage, engine, runtime, self.dialect))
+        Arc::new(Workspace::new(store, storage, Arc::clone(&self.engine), self.dialect))
     }
 
     /// A run that does not persist never touches a persisted workspace.

@@ -21,7 +21,7 @@ pub use init::{initialise, run_script};
 pub use instance::{Instance, OpenError, Settings};
 pub use links::{Link, StagingLink, Ticket};
 pub use results::{
-    Batching, Chunk, ChunkContent, Delivery, Disposition, Format, NativeTypes, ResultSet,
+    Batch, Batching, Chunk, ChunkContent, Delivery, Disposition, Format, NativeTypes, ResultSet,
 };
 pub use snapshots::{Snapshot, Snapshots};
 pub use sql::{Checked, Depth, Dialect, Parameter, Request, SessionState, SqlSession};

@@ -161,6 +161,7 @@ pub struct Warehouses<'a> {
 
 impl<'a> Warehouses<'a> {
     pub fn create(&self, settings: WarehouseSettings, creator: &str) -> ApiResult<Warehouse> {
+        self.workspace.statements().warm_up();
         let warehouse = Warehouse {
             id: self.workspace.ids().hex16(),
             running: true,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minilake_assets::{Secrets, Tree};
 use minilake_catalog::Metastore;
 use minilake_core::{Clock, Ids, Store};
-use minilake_lake::{DeltaRuntime, Lake};
+use minilake_lake::Lake;
 use minilake_storage::Storage;
 
 use crate::lazy_engine::LazyEngine;
@@ -64,14 +64,13 @@ impl Workspace {
         store: Store,
         storage: Storage,
         engine: Arc<LazyEngine>,
-        runtime: Arc<DeltaRuntime>,
         dialect: Dialect,
     ) -> Self {
         let (store, clock, ids) = (Arc::new(store), Clock::default(), Ids::default());
         let root = storage.workspace_files().into();
         let tree = Tree::new(Arc::clone(&store), root, clock.clone(), ids.clone());
         let secrets = Arc::new(Secrets::new(Arc::clone(&store), clock.clone(), ids.clone()));
-        let lake = Lake::new(storage.clone(), runtime, clock.clone(), ids.clone());
+        let lake = Lake::new(storage.clone(), clock.clone(), ids.clone());
         let metastore =
             Metastore::new(Arc::clone(&store), lake, storage, clock.clone(), ids.clone());
         let metastore = Arc::new(metastore);

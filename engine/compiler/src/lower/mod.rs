@@ -11,12 +11,17 @@ use minilake_functions::{ColumnId, Expr};
 use minilake_values::{Field, SqlError, SqlResult, Type};
 
 pub use self::store::FileQuery;
+use crate::LiteralRows;
 use crate::plan::{Plan, Subqueries};
 
 /// A query that DuckDB can run once its kernels are callable.
 pub struct Compiled {
     pub columns: Vec<Field>,
     pub kernels: Vec<Kernel>,
+    /// A shorter way to the same rows, if there is one.
+    pub literal_rows: Option<LiteralRows>,
+    /// A bound on the number of its rows.
+    pub most_rows: u64,
     sql: String,
 }
 
@@ -55,8 +60,10 @@ pub(crate) fn lower(
     let plan = if is_complete { plan } else { plan.project(columns.iter().map(read).collect()) };
     let mut lowering = Lowering { sql: String::new(), kernels: Vec::new(), subqueries, depth: 0 };
     lowering.query(&plan)?;
-    let columns = columns.into_iter().map(|(_, field)| field).collect();
-    Ok(Compiled { columns, kernels: lowering.kernels, sql: lowering.sql })
+    let (ids, columns) = columns.into_iter().unzip();
+    let literal_rows = subqueries.is_empty().then(|| LiteralRows::of(&plan, ids)).flatten();
+    let Lowering { sql, kernels, .. } = lowering;
+    Ok(Compiled { columns, kernels, literal_rows, most_rows: plan.most_rows(), sql })
 }
 
 struct Lowering<'a> {

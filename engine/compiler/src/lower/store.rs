@@ -61,7 +61,9 @@ impl FileQuery {
             depth: 0,
         };
         lowering.separated(", ", &values, Lowering::expr)?;
-        let compiled = Compiled { columns, kernels: lowering.kernels, sql: lowering.sql };
+        let Lowering { sql, kernels, .. } = lowering;
+        let compiled =
+            Compiled { columns, kernels, literal_rows: None, most_rows: query.most_rows, sql };
         Ok(Self { compiled, partition_column, numbers })
     }
 

@@ -2,7 +2,6 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use http::header::AUTHORIZATION;
 use minilake_core::{ApiError, ApiResult, Code};
 use minilake_generated::overlay::sql_results::Download;
 use minilake_generated::sql::{
@@ -10,7 +9,6 @@ use minilake_generated::sql::{
 };
 use minilake_warehouse::{Chunk, ChunkContent, Format, Link, ResultSet, State};
 
-use crate::api::header;
 use crate::{Context, Incoming, Reply, columns, time};
 
 pub(super) fn manifest(result: &ResultSet) -> ResultManifest {
@@ -90,11 +88,6 @@ pub(super) fn chunk(
 
 pub(super) fn download(cx: &Context, incoming: Incoming<Download>) -> ApiResult<Reply> {
     let Download { statement_id, chunk_index, expires, signature } = incoming.request()?;
-    // On Databricks the link leads to cloud storage, which refuses a second kind of credential.
-    if header(incoming.headers, AUTHORIZATION).is_some_and(|value| value.starts_with("Bearer ")) {
-        let message = "An external link must be fetched without the Authorization header.";
-        return Err(ApiError::new(Code::BadRequest, message));
-    }
     let link = Link { statement_id, chunk_index, expires, signature };
     let gone = || ApiError::new(Code::NotFound, "The statement's result has been closed.");
     let State::Succeeded(result) = cx.statements().follow(&link)?.state() else {

@@ -3,55 +3,50 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::mem::take;
-use std::num::NonZeroUsize;
-use std::panic::resume_unwind;
-use std::thread;
 
-use arrow_array::RecordBatch;
 use arrow_ipc::writer::StreamWriter;
 use lz4_flex::frame::FrameEncoder;
 use minilake_values::SqlError;
-use minilake_warehouse::ResultSet;
+use minilake_warehouse::{Batch, ResultSet};
 
 use crate::messages::ArrowBatch;
 use crate::status::{Answer, Fault};
 use crate::wire::Binary;
 
-/// Fewer are not worth a thread.
-const MIN_BATCHES_PER_THREAD: usize = 8;
+/// Compressing a larger fetch takes longer than sending it to a client on the same machine.
+const MAX_COMPRESSED_BYTES: usize = 1 << 20;
 
 pub(super) fn schema(result: &ResultSet) -> Answer<Binary> {
     let mut stream = StreamWriter::try_new(Vec::new(), &result.arrow_schema()?).map_err(fault)?;
     Ok(Binary(take(stream.get_mut())))
 }
 
-/// Compressing takes longer than all else in a large fetch, so the cores share it.
-pub(super) fn batches(batches: &[RecordBatch], lz4: bool) -> Answer<Vec<ArrowBatch>> {
-    if !lz4 || batches.len() <= MIN_BATCHES_PER_THREAD {
-        return encode(batches, lz4);
-    }
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let shares = batches.chunks(batches.len().div_ceil(cores).max(MIN_BATCHES_PER_THREAD));
-    thread::scope(|scope| {
-        let threads: Vec<_> = shares.map(|share| scope.spawn(move || encode(share, lz4))).collect();
-        let mut encoded = Vec::new();
-        for thread in threads {
-            encoded.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic))?);
-        }
-        Ok(encoded)
-    })
+pub(super) fn batches(batches: &[Batch], lz4: bool) -> Answer<Vec<ArrowBatch>> {
+    let size: usize = batches.iter().map(|batch| batch.message().len()).sum();
+    let encode = |batch: &Batch| {
+        let bytes = match lz4 {
+            false => batch.message().to_vec(),
+            true if size > MAX_COMPRESSED_BYTES => frame_as_it_is(batch.message()),
+            true => compress(batch.message())?,
+        };
+        Ok(ArrowBatch { bytes: Binary(bytes), row_count: super::count(batch.row_count) })
+    };
+    batches.iter().map(encode).collect()
 }
 
-fn encode(batches: &[RecordBatch], lz4: bool) -> Answer<Vec<ArrowBatch>> {
-    let Some(first) = batches.first() else { return Ok(Vec::new()) };
-    let mut stream = StreamWriter::try_new(Vec::new(), first.schema_ref()).map_err(fault)?;
-    let message = |batch: &RecordBatch| {
-        stream.get_mut().clear();
-        stream.write(batch).map_err(fault)?;
-        let bytes = if lz4 { compress(stream.get_ref())? } else { take(stream.get_mut()) };
-        Ok(ArrowBatch { bytes: Binary(bytes), row_count: super::count(batch.num_rows()) })
-    };
-    batches.iter().map(message).collect()
+/// An LZ4 frame of blocks that are not compressed, which lz4_flex cannot be asked for.
+fn frame_as_it_is(message: &[u8]) -> Vec<u8> {
+    // The magic number, independent blocks, of up to 4 MiB, and the checksum of those two bytes.
+    const HEADER: [u8; 7] = [0x04, 0x22, 0x4D, 0x18, 0x60, 0x70, 0x73];
+    const IS_STORED: u32 = 1 << 31;
+    let mut frame = Vec::with_capacity(message.len() + 64);
+    frame.extend(HEADER);
+    for block in message.chunks(4 << 20) {
+        frame.extend((block.len() as u32 | IS_STORED).to_le_bytes());
+        frame.extend_from_slice(block);
+    }
+    frame.extend([0; 4]);
+    frame
 }
 
 fn compress(message: &[u8]) -> Answer<Vec<u8>> {

@@ -7,10 +7,10 @@ mod arrow;
 mod columns;
 mod schema;
 
-use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use minilake_warehouse::{Batching, Format, ResultSet};
+use minilake_core::ApiResult;
+use minilake_warehouse::{Batch, Batching, Format, ResultSet};
 
 use crate::messages::{Portion, ResultMetadataResp, RowSet, Status};
 use crate::status::{Answer, Fault};
@@ -39,11 +39,14 @@ pub(crate) fn metadata(result: &ResultSet) -> Answer<ResultMetadataResp> {
 pub(crate) fn rows(result: &ResultSet, start: usize, portion: &Portion) -> Answer<(RowSet, usize)> {
     let batching = batching(result)?;
     let batches = read(result, start, portion)?;
-    let end = start + batches.iter().map(RecordBatch::num_rows).sum::<usize>();
+    let end = start + batches.iter().map(|batch| batch.row_count).sum::<usize>();
     let mut rows = RowSet { start_row: count(start), ..RowSet::default() };
     match batching {
         Batching::Arrow { lz4, .. } => rows.batches = Some(arrow::batches(&batches, lz4)?),
-        Batching::Columns => rows.columns = Some(columns::of(&result.arrow_schema()?, &batches)),
+        Batching::Columns => {
+            let batches = batches.iter().map(Batch::decode).collect::<ApiResult<Vec<_>>>()?;
+            rows.columns = Some(columns::of(&result.arrow_schema()?, &batches));
+        }
     }
     Ok((rows, end))
 }
@@ -54,12 +57,12 @@ pub(crate) fn modified_rows(verb: &str, result: &ResultSet) -> Answer<Option<i64
         return Ok(None);
     }
     batching(result)?;
-    let batches = read(result, 0, &Portion::default())?;
-    let affected = batches.first().and_then(|batch| batch.column_by_name("num_affected_rows"));
+    let batch = read(result, 0, &Portion::default())?.first().map(Batch::decode).transpose()?;
+    let affected = batch.as_ref().and_then(|batch| batch.column_by_name("num_affected_rows"));
     Ok(affected.and_then(|column| column.as_primitive_opt::<Int64Type>()?.iter().next()?))
 }
 
-fn read(result: &ResultSet, start: usize, portion: &Portion) -> Answer<Vec<RecordBatch>> {
+fn read(result: &ResultSet, start: usize, portion: &Portion) -> Answer<Vec<Batch>> {
     let limit = |sent: i64| usize::try_from(sent).ok().filter(|it| *it > 0).unwrap_or(usize::MAX);
     let end = start.saturating_add(limit(portion.max_rows));
     let (mut room, mut taken) = (limit(portion.max_bytes).min(MAX_BYTES), Vec::new());
@@ -73,11 +76,12 @@ fn read(result: &ResultSet, start: usize, portion: &Portion) -> Answer<Vec<Recor
         room = room.saturating_sub(chunk.byte_count);
         let mut offset = chunk.row_offset;
         for batch in chunk.batches()? {
-            let (from, to) = (start.max(offset), end.min(offset + batch.num_rows()));
+            let next = offset + batch.row_count;
+            let (from, to) = (start.max(offset), end.min(next));
             if from < to {
-                taken.push(batch.slice(from - offset, to - from));
+                taken.push(batch.slice(from - offset..to - offset)?);
             }
-            offset += batch.num_rows();
+            offset = next;
         }
     }
     Ok(taken)

@@ -179,7 +179,7 @@ fn spark_type(column: &Field) -> HashMap<String, String> {
 }
 
 /// The narrowing casts lose nothing: a value is within the range of its type.
-fn array(values: &[&Value], ty: &Type, zone: &Zone) -> SqlResult<ArrayRef> {
+pub(crate) fn array(values: &[&Value], ty: &Type, zone: &Zone) -> SqlResult<ArrayRef> {
     let present = || values.iter().map(|value| value.present());
     Ok(match ty {
         Type::Void => Arc::new(NullArray::new(values.len())),

@@ -18,7 +18,8 @@ use minilake_duck::Block;
 use minilake_values::{Field, SqlResult, Value, Zone};
 use tempfile::TempDir;
 
-pub use self::batches::{Batching, NativeTypes};
+pub(crate) use self::arrow::array;
+pub use self::batches::{Batch, Batching, NativeTypes};
 pub(crate) use self::sink::{MAX_LINKED_BYTES, ResultSink};
 
 /// How the caller wants a result.

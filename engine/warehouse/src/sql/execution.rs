@@ -5,7 +5,7 @@ use std::path::Path;
 
 use minilake_catalog::{Metastore, Name, SchemaName, TableName};
 use minilake_compiler::{
-    Compiled, Environment, FileLayout, Parameters, compile_query, resolve_name,
+    Compiled, Environment, FileLayout, LiteralRows, Parameters, compile_query, resolve_name,
 };
 use minilake_duck::Connection;
 use minilake_lake::{Commit, Operation, Transaction, WrittenFiles};
@@ -14,6 +14,7 @@ use minilake_values::{Field, Session, SqlResult, Value};
 
 use super::files::FileReads;
 use super::tables::{Tables, Target};
+use super::write::small_file;
 use super::{Abort, Cancellation, Executor, SessionState, Sink, SqlSession};
 use crate::lazy_engine::LazyEngine;
 
@@ -46,6 +47,10 @@ impl<'a> Execution<'a> {
     pub fn query(&self, query: &ast::Query, sink: &mut dyn Sink) -> SqlResult<()> {
         let compiled = compile_query(query, &self.environment())?;
         sink.columns(&compiled.columns);
+        let constant = compiled.literal_rows.as_ref().filter(|rows| rows.is_constant());
+        if let Some([row]) = constant.and_then(LiteralRows::evaluate).as_deref() {
+            return sink.row(row).map(drop);
+        }
         self.connected(|connection| connection.query_blocks(&compiled, |block| sink.block(block)))
     }
 
@@ -134,6 +139,9 @@ impl<'a> Execution<'a> {
     }
 
     fn copy(&self, rows: &Compiled, layout: &FileLayout, path: &Path) -> SqlResult<WrittenFiles> {
+        if small_file::write(rows, layout, path)? {
+            return Ok(vec![(path.into(), Vec::new())]);
+        }
         self.connected(|connection| connection.write_files(rows, layout, path))
     }
 

@@ -50,6 +50,7 @@ pub struct Submission {
 impl Statements {
     /// Queues a statement and returns at once.
     pub fn submit(&self, compute: Compute, submission: Submission) -> ApiResult<Arc<Statement>> {
+        self.warm_up();
         let Compute { warehouse_id, settings, cluster_conf: _ } = compute;
         let mut job = self.admit(warehouse_id, submission)?;
         if job.request.session.is_none() {
@@ -112,6 +113,7 @@ impl Statements {
         session: SqlSession,
         settings: impl IntoIterator<Item = (String, String)>,
     ) -> ApiResult<String> {
+        self.warm_up();
         let Compute { warehouse_id, settings: inherited, cluster_conf } = compute;
         let session = session.of_driver(&client.origin, &self.signer, cluster_conf);
         for (key, value) in inherited.into_iter().chain(settings) {
@@ -170,6 +172,11 @@ impl Statements {
         let (workers, signer) = (Workers::new(executor), Signer { secret: ids.uuid() });
         let (sessions, submitted) = (Sessions::new(&workers), AtomicU64::default());
         Self { workers, sessions, signer, submitted, ids }
+    }
+
+    /// Statements are likely to follow.
+    pub(crate) fn warm_up(&self) {
+        self.workers.executor.engine.warm_up();
     }
 
     /// Cancels every statement and takes no more.

@@ -23,11 +23,14 @@ const MAX_QUEUED: usize = 1000;
 const STACK_BYTES: usize = 64 << 20;
 /// How long a stop or a reset waits for cancelled work to end.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long a worker waits for another statement. Starting a thread costs more than a small one.
+const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Workers {
     pub executor: Executor,
     pub history: Mutex<History>,
     queue: Mutex<Queue>,
+    arrived: Condvar,
     idle: Condvar,
 }
 
@@ -43,13 +46,15 @@ pub(super) struct Job {
 struct Queue {
     waiting: VecDeque<Job>,
     workers: usize,
+    /// Those of the workers that have no job.
+    lingering: usize,
     closed: bool,
 }
 
 impl Workers {
     pub fn new(executor: Executor) -> Arc<Self> {
         let (history, queue) = Default::default();
-        Arc::new(Self { executor, history, queue, idle: Condvar::new() })
+        Arc::new(Self { executor, history, queue, arrived: Condvar::new(), idle: Condvar::new() })
     }
 
     pub fn enqueue(self: &Arc<Self>, job: Job) -> ApiResult<()> {
@@ -61,7 +66,7 @@ impl Workers {
             let message = format!("{MAX_QUEUED} statements are already waiting to run.");
             return Err(ApiError::new(Code::InvalidState, message));
         }
-        if queue.workers < MAX_RUNNING {
+        if queue.waiting.len() >= queue.lingering && queue.workers < MAX_RUNNING {
             let workers = Arc::clone(self);
             let worker = thread::Builder::new().name("statement".into()).stack_size(STACK_BYTES);
             worker.spawn(move || workers.work()).map_err(ApiError::internal)?;
@@ -69,6 +74,8 @@ impl Workers {
         }
         self.history.lock().add(&job.statement);
         queue.waiting.push_back(job);
+        drop(queue);
+        self.arrived.notify_one();
         Ok(())
     }
 
@@ -98,6 +105,7 @@ impl Workers {
 
     pub fn take_no_more(&self) {
         self.queue.lock().closed = true;
+        self.arrived.notify_all();
     }
 
     pub fn wait_until_idle(&self) {
@@ -128,6 +136,9 @@ impl Workers {
     /// A worker that gets none has left.
     fn next_job(&self) -> Option<Job> {
         let mut queue = self.queue.lock();
+        queue.lingering += 1;
+        self.arrived.wait_while_for(&mut queue, |it| it.waiting.is_empty() && !it.closed, LINGER);
+        queue.lingering -= 1;
         let job = queue.waiting.pop_front();
         if job.is_none() {
             queue.workers -= 1;

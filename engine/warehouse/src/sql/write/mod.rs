@@ -4,6 +4,7 @@ mod changes;
 pub(super) mod check;
 mod history;
 mod rules;
+pub(super) mod small_file;
 
 use std::ops::ControlFlow;
 
