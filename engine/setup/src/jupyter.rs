@@ -1,12 +1,13 @@
 //! JupyterLab, in a virtual environment that also sees the packages of Spark's Python.
 //!
 //! It is `jupyter/` in Spark's folder. Tasks do not see it, so it changes nothing that they import.
+//! With the wheel's extra `jupyter`, Spark's Python has it already, and nothing is installed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{SetupError, SetupResult, Spark, spark, tools};
+use crate::{SetupError, SetupResult, Spark, extras, spark, tools};
 
 const REQUIREMENTS: &str = include_str!("../jupyter/requirements.txt");
 /// Says what was installed, and on top of which Python, once all of it is.
@@ -31,9 +32,14 @@ impl Jupyter {
         let python = folder.join(PYTHON);
         let installed =
             fs::read_to_string(folder.join(INSTALLED)).ok().filter(|_| python.is_file());
+        let extra = extras::jupyter_python();
+        let has_any = installed.is_some() || extra.is_some();
         match (installed, Spark::find()) {
+            (_, Ok(spark)) if extra.as_ref() == Some(&spark.python) => {
+                Ok(Self { python: spark.python })
+            }
             (Some(installed), Ok(spark)) if installed == mark(&spark) => Ok(Self { python }),
-            (Some(_), Err(error)) if !matches!(error, SetupError::NoSpark(_)) => Err(error),
+            (_, Err(error)) if has_any && !matches!(error, SetupError::NoSpark(_)) => Err(error),
             _ => Err(SetupError::NoJupyter),
         }
     }

@@ -4,6 +4,7 @@
 //! piece is marked as there after it is whole, so an interrupted install is taken up again.
 
 mod error;
+mod extras;
 mod jupyter;
 mod spark;
 mod tools;
@@ -11,4 +12,4 @@ mod tools;
 pub use error::{SetupError, SetupResult};
 pub use jupyter::Jupyter;
 pub use spark::Spark;
-pub use tools::{checked_java, checked_python};
+pub use tools::{cache_folder, checked_java, checked_python};

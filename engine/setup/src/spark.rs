@@ -1,7 +1,7 @@
 //! A local Spark that shares the warehouse's tables.
 //!
 //! ```text
-//! python/               a virtual environment with pyspark
+//! python/               a virtual environment with pyspark, unless the user or the wheel has one
 //! jars/                 Delta Lake
 //! plugin-<hash>.jar     our catalog and file systems, by the hash of their source
 //! ```
@@ -14,7 +14,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use crate::tools::{self, path_variable};
-use crate::{SetupError, SetupResult};
+use crate::{SetupError, SetupResult, extras};
 
 const REQUIREMENTS: &str = include_str!("../spark/requirements.txt");
 /// A copy of the requirements, made once they are installed.
@@ -79,17 +79,19 @@ impl Spark {
 }
 
 pub(crate) fn folder() -> SetupResult<PathBuf> {
-    let cache =
-        || path_variable("XDG_CACHE_HOME").or(path_variable("HOME").map(|it| it.join(".cache")));
     let folder =
-        path_variable("MINILAKE_SPARK_DIR").or_else(|| Some(cache()?.join("minilake/spark")));
+        path_variable("MINILAKE_SPARK_DIR").or_else(|| Some(tools::cache_folder()?.join("spark")));
     let folder = folder.ok_or(SetupError::NoFolder)?;
     path::absolute(&folder).map_err(SetupError::at(&folder))
 }
 
+/// The one that the user names, or else the one that has the wheel's extra.
+///
 /// Its links are not followed, since a virtual environment is known by the link's place.
 fn own_python() -> SetupResult<Option<PathBuf>> {
-    let Some(named) = path_variable("MINILAKE_SPARK_PYTHON") else { return Ok(None) };
+    let Some(named) = path_variable("MINILAKE_SPARK_PYTHON") else {
+        return Ok(extras::spark_python());
+    };
     let found = match named.components().count() {
         1 => tools::on_path(&named),
         _ => path::absolute(&named).ok().filter(|path| path.is_file()),

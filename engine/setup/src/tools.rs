@@ -2,13 +2,21 @@
 
 use std::env;
 use std::io;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::{SetupError, SetupResult};
 
-const OLDEST_JAVA: u32 = 17;
+/// The releases that Spark 4.1 supports.
+const JAVAS: RangeInclusive<u32> = 17..=21;
 const OLDEST_PYTHON: (u32, u32) = (3, 11);
+
+/// Where minilake keeps what outlives a data folder, if the user has a place for that.
+pub fn cache_folder() -> Option<PathBuf> {
+    let caches = path_variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    Some(caches?.join("minilake"))
+}
 
 /// An empty variable counts as unset.
 pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
@@ -30,14 +38,14 @@ pub(crate) fn find_java() -> SetupResult<PathBuf> {
     java.is_file().then_some(java).ok_or(missing)
 }
 
-/// The Java that Spark would start, once it has said that it is new enough.
+/// The Java that Spark would start, once it has said that its release suits Spark.
 pub fn checked_java() -> SetupResult<PathBuf> {
     let java = find_java()?;
     let banner = Command::new(&java).arg("-version").output().map_err(SetupError::at(&java))?;
     let banner = String::from_utf8_lossy(&banner.stderr);
     let version = banner.split_once("version \"").and_then(|(_, rest)| rest.split('"').next());
     match version {
-        Some(version) if numbers(version).0 >= OLDEST_JAVA => Ok(java),
+        Some(version) if JAVAS.contains(&numbers(version).0) => Ok(java),
         Some(version) => Err(SetupError::NoJava(format!("{} is {version}", java.display()))),
         None => Err(SetupError::NoJava(format!("{} does not start", java.display()))),
     }
