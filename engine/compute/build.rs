@@ -8,10 +8,11 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     let root = Path::new("../../python/runtime");
     println!("cargo::rerun-if-changed={}", root.display());
-    let root = root.canonicalize()?;
     let mut list = String::from("&[");
-    for file in sources(&root)? {
-        write!(list, "({:?}, include_str!({file:?})),", file.strip_prefix(&root)?)?;
+    for file in sources(root)? {
+        // Checkouts may share a target folder, so the list has no path of this one.
+        let path = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?})");
+        write!(list, "({:?}, include_str!({path})),", file.strip_prefix(root)?)?;
     }
     list.push(']');
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("runtime.rs"), list)?)
