@@ -15,9 +15,32 @@ use crate::tls::{Certificate, TlsOptions};
 
 pub const DEFAULT_PORT: u16 = 8000;
 
-/// A Databricks workspace that runs on a laptop
+// Headings in the help.
+const DATA: &str = "Data";
+const SQL: &str = "SQL";
+const ACCESS: &str = "Access";
+const JOBS: &str = "Jobs and clusters";
+
+const EXAMPLES: &str = "\
+Examples:
+  minilake --demo           Serve sample data, with a page at http://127.0.0.1:8000/ui
+  minilake --persist        Keep the workspace in ./minilake-data
+  eval \"$(minilake env)\"    Point this shell's clients at that server
+  minilake run -- pytest    Run tests against a server of their own
+  minilake setup spark      Get ready for jobs and notebooks";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  eval \"$(minilake completions bash)\"    In ~/.bashrc
+  eval \"$(minilake completions zsh)\"     In ~/.zshrc, after compinit
+  minilake completions fish | source     In ~/.config/fish/config.fish";
+
+/// A Databricks workspace that runs on a laptop. With no command, it starts the server
 #[derive(Parser)]
-#[command(name = "minilake", version, mut_args = |arg| arg.global(true))]
+#[command(name = "minilake", version, after_help = EXAMPLES)]
+#[command(mut_args = |arg| arg.global(true).hide_env_values(true))]
+// Deferred, because a command inherits the options only once it is called.
+#[command(mut_subcommands = |command| command.defer(hide_idle_options))]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -27,16 +50,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Print the variables that point clients at a server with these options: eval "$(minilake env)"
+    /// Print the variables that point clients at a running server
     Env,
-    /// Run a command with those variables, against a server that lasts as long as it does
+    /// Run a command against a server that lasts as long as it does
     Run {
+        /// The program, which gets the variables of `minilake env`
         #[arg(value_name = "COMMAND")]
         program: OsString,
+        /// Its arguments
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Speak the Model Context Protocol on stdin and stdout, for a server that lasts as long
+    /// Serve an agent over MCP on stdin and stdout, with a workspace of its own
     Mcp,
     /// List every API operation as executed, stored or 501
     Coverage {
@@ -47,13 +72,14 @@ pub enum Command {
         #[arg(long)]
         markdown: bool,
     },
-    /// Say which optional parts are present, and how to get the rest
+    /// Check the port, Java, Spark, JupyterLab and Docker, and say how to fix each
     Doctor,
     /// Print a script that completes minilake's options in a shell
+    #[command(after_help = COMPLETION_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
     /// Print the OpenAPI document of the /_minilake routes
     Openapi,
-    /// Install an optional part, once
+    /// Install Spark or JupyterLab, once
     Setup {
         #[command(subcommand)]
         part: crate::setup::Part,
@@ -61,7 +87,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Server options")]
+#[command(next_help_heading = "Network")]
 pub struct Options {
     /// The address to listen on. Without --token, anyone who can reach it has full access
     #[arg(long, env = "MINILAKE_BIND_HOST", default_value = "127.0.0.1")]
@@ -72,51 +98,52 @@ pub struct Options {
     pub port: Option<u16>,
 
     /// Admit only this token, and those that the server issues
-    #[arg(long, env = "MINILAKE_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "MINILAKE_TOKEN", help_heading = ACCESS)]
     token: Option<String>,
 
     /// Where tables and metadata live [default: a temporary folder, or ./minilake-data with --persist]
-    #[arg(long, env = "MINILAKE_DATA_DIR", value_name = "FOLDER")]
+    #[arg(long, env = "MINILAKE_DATA_DIR", value_name = "FOLDER", help_heading = DATA)]
     pub data_dir: Option<PathBuf>,
 
     /// Keep the workspace between runs
-    #[arg(long, env = "MINILAKE_PERSIST", value_parser = switch)]
+    #[arg(long, env = "MINILAKE_PERSIST", value_parser = switch, help_heading = DATA)]
     pub persist: bool,
 
     /// Fill a new workspace from this folder's SQL, CSV, JSON and Parquet files
-    #[arg(long, env = "MINILAKE_INIT", value_name = "FOLDER")]
+    #[arg(long, env = "MINILAKE_INIT", value_name = "FOLDER", help_heading = DATA)]
     pub init: Option<PathBuf>,
 
     /// The memory that queries share, past which they spill to the disk or fail
     #[arg(long, env = "MINILAKE_DUCKDB_MEMORY_LIMIT", value_name = "SIZE")]
-    #[arg(default_value = "4GB", value_parser = bytes)]
+    #[arg(default_value = "4GB", value_parser = bytes, help_heading = SQL)]
     pub duckdb_memory_limit: u64,
 
     /// Start with sample data, in the catalog `demo`
-    #[arg(long, env = "MINILAKE_DEMO", value_parser = switch)]
+    #[arg(long, env = "MINILAKE_DEMO", value_parser = switch, help_heading = DATA)]
     pub demo: bool,
 
     /// Check Unity Catalog privileges, ownership and secret ACLs for callers who are not admins
-    #[arg(long, env = "MINILAKE_ENFORCE_GRANTS", value_parser = switch)]
+    #[arg(long, env = "MINILAKE_ENFORCE_GRANTS", value_parser = switch, help_heading = ACCESS)]
     pub enforce_grants: bool,
 
     /// Let secrets/get answer outside jobs and notebooks, as Databricks does
-    #[arg(long, env = "MINILAKE_REVEAL_SECRETS", value_parser = switch)]
+    #[arg(long, env = "MINILAKE_REVEAL_SECRETS", value_parser = switch, help_heading = ACCESS)]
     pub reveal_secrets: bool,
 
     /// How long a cluster takes to start, restart or resize
     #[arg(long, env = "MINILAKE_CLUSTER_START_DELAY", value_name = "SECONDS")]
-    #[arg(default_value = "0", value_parser = milliseconds)]
+    #[arg(default_value = "0", value_parser = milliseconds, help_heading = JOBS)]
     pub cluster_start_delay: i64,
 
     /// How long a cluster takes to terminate
     #[arg(long, env = "MINILAKE_CLUSTER_TERMINATE_DELAY", value_name = "SECONDS")]
-    #[arg(default_value = "0", value_parser = milliseconds)]
+    #[arg(default_value = "0", value_parser = milliseconds, help_heading = JOBS)]
     pub cluster_terminate_delay: i64,
 
     /// How long a SQL driver's session may be idle before it is closed
     #[arg(long, env = "MINILAKE_SESSION_TIMEOUT", value_name = "SECONDS")]
     #[arg(default_value = "28800", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(help_heading = SQL)]
     pub session_timeout: u32,
 
     /// Also accept this name in the Host and Origin headers; repeat it, or separate names by commas
@@ -126,30 +153,30 @@ pub struct Options {
 
     /// Let SQL and external volumes use this local folder; repeat it, or separate folders by commas
     #[arg(long = "allow-path", env = "MINILAKE_ALLOW_PATHS", value_name = "FOLDER")]
-    #[arg(value_delimiter = ',', value_parser = folder)]
+    #[arg(value_delimiter = ',', value_parser = folder, help_heading = DATA)]
     pub allowed_paths: Vec<AllowedPath>,
 
     /// The language of queries: databricks, or duckdb for suites written against DuckDB
     #[arg(long, env = "MINILAKE_SQL_DIALECT", default_value = "databricks", value_parser = dialect)]
-    #[arg(value_name = "DIALECT")]
+    #[arg(value_name = "DIALECT", help_heading = SQL)]
     pub sql_dialect: Dialect,
 
     /// What runs tasks: subprocess (a local Spark), docker (a container each), or auto
     #[arg(long, env = "MINILAKE_JOB_EXECUTOR", default_value = "auto", value_parser = executor)]
-    #[arg(value_name = "EXECUTOR")]
+    #[arg(value_name = "EXECUTOR", help_heading = JOBS)]
     pub job_executor: Executor,
 
     /// Send tasks to this Spark cluster, such as spark://host:7077
-    #[arg(long, env = "MINILAKE_SPARK_MASTER", value_name = "URL")]
+    #[arg(long, env = "MINILAKE_SPARK_MASTER", value_name = "URL", help_heading = JOBS)]
     pub spark_master: Option<String>,
 
     /// The image in which the docker executor runs a task
     #[arg(long, env = "MINILAKE_SPARK_IMAGE", value_name = "IMAGE")]
-    #[arg(default_value = "apache/spark:4.1.1-python3")]
+    #[arg(default_value = "apache/spark:4.1.1-python3", help_heading = JOBS)]
     pub spark_image: String,
 
     /// The container that minilake runs in, if the docker executor cannot tell
-    #[arg(long, env = "MINILAKE_OWN_CONTAINER", value_name = "NAME")]
+    #[arg(long, env = "MINILAKE_OWN_CONTAINER", value_name = "NAME", help_heading = JOBS)]
     pub own_container: Option<String>,
 
     /// The Python emulator has it
@@ -185,9 +212,21 @@ impl Options {
 
 /// Where minilake keeps what outlives a data folder.
 pub fn cache_folder() -> PathBuf {
-    let chosen = env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let caches = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
-    caches.unwrap_or_else(env::temp_dir).join("minilake")
+    minilake_setup::cache_folder().unwrap_or_else(|| env::temp_dir().join("minilake"))
+}
+
+/// Every command takes the server's options, and its help lists those that matter to it.
+fn hide_idle_options(command: clap::Command) -> clap::Command {
+    let used: &[&str] = match command.get_name() {
+        "run" | "mcp" => return command,
+        "env" => &["host", "port", "token", "data_dir", "tls", "ssl_certfile"],
+        "doctor" => &["host", "port", "https_port", "spark_image"],
+        _ => &[],
+    };
+    command.mut_args(|arg| {
+        let is_idle = arg.is_global_set() && !used.contains(&arg.get_id().as_str());
+        if is_idle { arg.hide(true) } else { arg }
+    })
 }
 
 /// `None` for an empty variable, which allows nothing.

@@ -9,6 +9,8 @@ use minilake_setup::{Jupyter, Spark, checked_java, checked_python};
 use crate::cli::{DEFAULT_PORT, Options};
 
 const DOCKER_TIME: Duration = Duration::from_secs(3);
+const START_DOCKER: &str =
+    if cfg!(target_os = "macos") { "open -a Docker" } else { "sudo systemctl start docker" };
 
 /// One line for each part. None is needed for SQL or the REST API, so a missing one is no failure.
 pub fn report(options: &Options) -> String {
@@ -19,7 +21,7 @@ pub fn report(options: &Options) -> String {
         line("Python", checked_python().map(|python| python.display().to_string())),
         line("Spark", Spark::find().map(|spark| spark.python.display().to_string())),
         line("Jupyter", Jupyter::find().map(|jupyter| jupyter.python.display().to_string())),
-        line("Docker", docker()),
+        line("Docker", docker(&options.spark_image)),
     ];
     ports.chain(parts).collect()
 }
@@ -38,15 +40,20 @@ fn port(host: &str, port: u16) -> Result<String, String> {
     }
 }
 
-fn docker() -> Result<String, String> {
+fn docker(image: &str) -> Result<String, String> {
     let ask = async {
-        let version = async { bollard::Docker::connect_with_defaults()?.version().await };
-        let version = tokio::time::timeout(DOCKER_TIME, version).await.ok()?.ok()?;
-        Some(format!("engine {}", version.version.unwrap_or_default()))
+        let engine = bollard::Docker::connect_with_defaults().ok()?;
+        let version = engine.version().await.ok()?.version.unwrap_or_default();
+        Some((version, engine.inspect_image(image).await.is_ok()))
     };
+    let in_time = async { tokio::time::timeout(DOCKER_TIME, ask).await.ok().flatten() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.ok().and_then(|runtime| runtime.block_on(ask)).ok_or_else(|| {
-        "No engine answers. Only --job-executor docker needs one: start it, or set DOCKER_HOST."
-            .into()
-    })
+    let advice = match runtime.ok().and_then(|runtime| runtime.block_on(in_time)) {
+        Some((version, true)) => return Ok(format!("engine {version}, with {image}")),
+        Some((version, false)) => {
+            format!("Engine {version} has no image for tasks. Run `docker pull {image}`.")
+        }
+        None => format!("No engine answers. Run `{START_DOCKER}`, or set DOCKER_HOST."),
+    };
+    Err(format!("{advice} Only --job-executor docker needs it."))
 }

@@ -43,6 +43,7 @@ const TAKEN: &[&str] = &[
 ];
 
 #[derive(Args)]
+#[command(next_help_heading = "MCP")]
 pub struct McpOptions {
     /// Serve the Model Context Protocol over HTTP
     #[arg(long, env = "MINILAKE_MCP", value_parser = cli::switch)]

@@ -27,6 +27,7 @@ const VALID_DAYS: u32 = 800;
 const RENEWED_AFTER_DAYS: u32 = 700;
 
 #[derive(Args)]
+#[command(next_help_heading = "HTTPS")]
 pub struct TlsOptions {
     /// Also serve HTTPS, on the same port
     #[arg(long, env = "MINILAKE_TLS", value_parser = switch)]
