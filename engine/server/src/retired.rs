@@ -2,6 +2,8 @@
 
 use std::env;
 
+use crate::cli::Options;
+
 const VARIABLES: &[(&str, &str)] = &[
     ("DELTA_PACKAGE", "`minilake setup spark` installs a pinned Delta Lake"),
     ("DEV_CORS", "--allow-host admits another origin"),
@@ -21,11 +23,17 @@ const VARIABLES: &[(&str, &str)] = &[
     ("VERBOSE", "each request is logged, and /_minilake/requests says more"),
 ];
 
+const SHARED_PORT: &str =
+    "note: HTTPS is on the same port as HTTP; for port 8443 add --https-port 8443\n";
+
 /// One line for each that is in use.
-pub fn warnings(has_reload: bool) -> String {
+pub fn warnings(options: &Options) -> String {
     let is_set = |name: &str| env::var_os(name).is_some_and(|value| !value.is_empty());
     let variables = VARIABLES.iter().map(|(name, instead)| (format!("MINILAKE_{name}"), *instead));
-    let flag = has_reload.then(|| ("--reload".to_owned(), "there is no source to watch"));
+    let flag = options.reload.then(|| ("--reload".to_owned(), "there is no source to watch"));
     let in_use = variables.filter(|(name, _)| is_set(name)).chain(flag);
-    in_use.map(|(name, instead)| format!("warning: {name} has no effect: {instead}\n")).collect()
+    let lines = in_use.map(|(name, instead)| format!("warning: {name} has no effect: {instead}\n"));
+    // Whoever lets the server pick its port reads the address from it, and expects no other.
+    let may_expect_8443 = options.tls.shares_the_port() && options.port != Some(0);
+    lines.chain(may_expect_8443.then(|| SHARED_PORT.to_owned())).collect()
 }

@@ -31,7 +31,6 @@ const INIT_SNAPSHOT: &str = "init";
 
 /// Serves until SIGINT or SIGTERM. An error is one line for the user.
 pub fn run(options: Options) -> Result<(), String> {
-    let _ = io::stderr().write_all(retired::warnings(options.reload).as_bytes());
     let server = Server::start(options, Lines::All)?;
     let (banner, warning) = (server.banner(), server.warning());
     let serve = async |mut signals: StopSignals| {
@@ -62,6 +61,7 @@ pub struct Server {
 
 impl Server {
     pub fn start(options: Options, lines: Lines) -> Result<Self, String> {
+        let _ = io::stderr().write_all(retired::warnings(&options).as_bytes());
         if options.enforce_grants && options.sql_dialect == Dialect::DuckDb {
             // DuckDB would read tables and files without asking the catalog.
             return Err("--enforce-grants cannot be used with --sql-dialect duckdb".into());

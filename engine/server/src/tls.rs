@@ -57,6 +57,11 @@ pub struct Certificate {
 }
 
 impl TlsOptions {
+    /// Whether HTTPS is on, and has no port of its own.
+    pub fn shares_the_port(&self) -> bool {
+        (self.tls || self.ssl_certfile.is_some()) && self.https_port.is_none()
+    }
+
     /// `None` if TLS is off. A generated certificate is kept in `folder`, and holds for `hosts`.
     pub fn certificate(
         &self,

@@ -30,12 +30,15 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("workspace_admin", &["GitCredentials", "GlobalInitScripts", "IpAccessLists", "WorkspaceConf"]),
 ];
 
+/// The group of every other service.
+const REST: &str = "catchall";
+
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Services {
     services: BTreeMap<&'static str, Service>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Service {
     /// Whether any of its operations is implemented.
     registered: bool,
@@ -45,13 +48,16 @@ struct Service {
 
 impl Services {
     pub fn of(api: &Api) -> Self {
-        let service = |members: &[&str]| {
-            let rows = api.coverage().filter(|row| members.contains(&row.operation.id.service));
-            let rows: Vec<_> = rows.collect();
-            let implemented = rows.iter().filter(|row| row.fidelity.is_some()).count();
-            Service { registered: implemented > 0, implemented, operations: rows.len() }
-        };
-        Self { services: GROUPS.iter().map(|(name, members)| (*name, service(members))).collect() }
+        let mut services = BTreeMap::<_, Service>::new();
+        for row in api.coverage() {
+            let group =
+                GROUPS.iter().find(|(_, members)| members.contains(&row.operation.id.service));
+            let service = services.entry(group.map_or(REST, |(name, _)| *name)).or_default();
+            service.registered |= row.fidelity.is_some();
+            service.implemented += usize::from(row.fidelity.is_some());
+            service.operations += 1;
+        }
+        Self { services }
     }
 }
 
