@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use minilake_values::{SqlResult, Type, Value};
 
-use super::{finish_values, require_order, require_whole_partition, row, within_group_error};
+use super::{finish_values, require_whole_partition, row, within_group_error};
 use crate::{Call, Expr, Function, Operation, limits};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -55,7 +55,7 @@ fn listagg(call: &mut Call) -> SqlResult<Expr> {
     let delimiter = call.constant(1)?.present().map_or(Vec::new(), |value| value.bytes().to_vec());
     let keys = call.modifiers.within_group.clone();
     for key in &keys {
-        require_order(call, key.expr.ty())?;
+        call.require_order(key.expr.ty())?;
         require_whole_partition(call)?;
     }
     if call.modifiers.distinct && keys.iter().any(|key| key.expr.key() != call.args[0].key()) {

@@ -74,14 +74,6 @@ fn where_present(value: Expr, others: &[Expr]) -> Expr {
         .apply([&[value], others].concat(), ty)
 }
 
-fn require_order(call: &Call, ty: &Type) -> SqlResult<()> {
-    if ty.is_orderable() {
-        return Ok(());
-    }
-    let why = format!("The `{}` does not support ordering on type \"{ty}\".", call.name);
-    Err(call.mismatch("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", why))
-}
-
 /// The value of the constant integer argument `name`, which must be from `least` to INT's greatest.
 pub(crate) fn at_least(call: &Call, position: usize, name: &str, least: i64) -> SqlResult<i64> {
     let value = call.constant(position)?;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use minilake_values::{SqlError, SqlResult, Type, Value};
 
-use super::{distinct_unsupported, finish_values, require_order, sole_ordering, wrong_orderings};
+use super::{distinct_unsupported, finish_values, sole_ordering, wrong_orderings};
 use crate::{Call, Expr, Function};
 
 pub(super) const FUNCTIONS: &[Function] =
@@ -31,7 +31,7 @@ fn mode(call: &mut Call) -> SqlResult<Expr> {
     };
     let ty = value.ty().clone();
     if tie != Tie::Any {
-        require_order(call, &ty)?;
+        call.require_order(&ty)?;
     }
     finish_values(call, value, ty, move |values| {
         let modes = values.into_iter().counts().into_iter().max_set_by_key(|&(_, count)| count);

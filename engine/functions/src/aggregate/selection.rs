@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use minilake_values::{SqlResult, Value};
 
-use super::{finish_values, reduce_first, require_order, row};
+use super::{finish_values, reduce_first, row};
 use crate::{Call, Expr, Function, Reduction};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -44,7 +44,7 @@ pub(crate) fn ignores_nulls(call: &Call, position: usize) -> SqlResult<bool> {
 /// Inside an array or a struct DuckDB sorts NULL last and Spark first, so a kernel compares those.
 fn extreme(call: &mut Call, wanted: Ordering) -> SqlResult<Expr> {
     let ty = call.ty(0);
-    require_order(call, &ty)?;
+    call.require_order(&ty)?;
     if !ty.is_nested() {
         return reduce_first(call, if wanted.is_lt() { "min" } else { "max" });
     }
@@ -58,7 +58,7 @@ fn extreme(call: &mut Call, wanted: Ordering) -> SqlResult<Expr> {
 
 /// Which of several rows with the best key wins is left open, on Databricks too.
 fn extreme_by(call: &mut Call, wanted: Ordering) -> SqlResult<Expr> {
-    require_order(call, &call.ty(1))?;
+    call.require_order(&call.ty(1))?;
     if !call.ty(1).is_nested() {
         let function = if wanted.is_lt() { "arg_min_null" } else { "arg_max_null" };
         return call.reduce(function, call.args.clone(), call.ty(0));

@@ -214,6 +214,15 @@ impl Call<'_> {
         SqlError::new(class, format!("Cannot resolve \"{call}\" due to data type mismatch: {why}"))
     }
 
+    /// Fails unless values of `ty` can be sorted.
+    pub(crate) fn require_order(&self, ty: &Type) -> SqlResult<()> {
+        if ty.is_orderable() {
+            return Ok(());
+        }
+        let why = format!("The `{}` does not support ordering on type \"{ty}\".", self.name);
+        Err(self.mismatch("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", why))
+    }
+
     /// The argument at `position` is not of the `expected` type.
     pub fn wrong_type(&self, position: usize, expected: &str) -> SqlError {
         let why = format!(

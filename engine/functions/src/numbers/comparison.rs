@@ -10,7 +10,7 @@ use minilake_values::coercion::wider_type;
 use minilake_values::{SqlResult, Type, Value};
 
 use super::INFIX;
-use super::operands::{binary_types, different_types, require_order, unify};
+use super::operands::{binary_types, different_types, unify};
 use super::rounding::Mode;
 use crate::{Call, Expr, Function, Operation};
 
@@ -67,7 +67,7 @@ pub(super) fn compared_type(call: &Call, left: &Expr, right: &Expr) -> SqlResult
         let (left, right) = binary_types(call, left, right)?;
         wider_type(&left, &right).ok_or_else(|| different_types(call, &left, &right))?
     };
-    require_order(call, &ty)?;
+    call.require_order(&ty)?;
     Ok(ty)
 }
 
@@ -136,7 +136,7 @@ fn is_in(call: &mut Call) -> SqlResult<Expr> {
         wider_type
     };
     let ty = unify(call, 0..count, merge)?;
-    require_order(call, &ty)?;
+    call.require_order(&ty)?;
     let constants: Option<HashSet<Value>> =
         call.args[1..].iter().map(|candidate| candidate.value().cloned()).collect();
     let operation = Operation::lazy(move |frame, args| {

@@ -7,7 +7,7 @@ use minilake_values::coercion::{wider_type, wider_type_keeping_strings};
 use minilake_values::{SqlResult, Type, Value};
 
 use super::comparison::compared_type;
-use super::operands::{require_order, unify};
+use super::operands::unify;
 use crate::cast::converter;
 use crate::{Call, CastMode, Expr, Function, Operation};
 
@@ -162,7 +162,7 @@ fn unless_nan(call: &mut Call) -> SqlResult<Expr> {
 /// Skips NULLs. Of equal values, such as 0.0 and -0.0, the first wins.
 fn extreme(call: &mut Call, beats: fn(&Value, &Value) -> bool) -> SqlResult<Expr> {
     let ty = unify(call, 0..call.args.len(), wider_type_keeping_strings)?;
-    require_order(call, &ty)?;
+    call.require_order(&ty)?;
     call.nullable(ty, move |args| {
         let present = args.iter().filter_map(Value::present);
         Ok(present.reduce(|best, next| if beats(best, next) { next } else { best }).cloned().into())

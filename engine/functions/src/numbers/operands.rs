@@ -56,14 +56,6 @@ pub(super) fn unify(
     Ok(common)
 }
 
-pub(super) fn require_order(call: &Call, ty: &Type) -> SqlResult<()> {
-    if ty.is_orderable() {
-        return Ok(());
-    }
-    let why = format!("The `{}` does not support ordering on type \"{ty}\".", call.name);
-    Err(call.mismatch("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", why))
-}
-
 /// An integer that is written out counts only its own digits, so `price * 2` gains few.
 fn as_decimal(operand: &Expr) -> Option<Type> {
     let (precision, scale) = operand.ty().as_decimal()?;

@@ -3,7 +3,7 @@
 use minilake_values::coercion::{can_assign, legacy_tightest_type};
 use minilake_values::{SqlError, SqlResult, Type, Value};
 
-use super::typing::{element_type, require_int, require_ordering, unify_key};
+use super::typing::{element_type, require_int, unify_key};
 use crate::{Call, Expr, Function};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
@@ -43,7 +43,7 @@ fn subscript(call: &mut Call) -> SqlResult<Expr> {
             if !(can_assign(&given, &key) || given == Type::String && key.is_atomic()) {
                 return Err(call.wrong_type(1, &key.to_string()));
             }
-            require_ordering(call, &key)?;
+            call.require_order(&key)?;
             call.cast_arg(1, &key)?;
             call.strict(Type::clone(&value), value_of_key)
         }

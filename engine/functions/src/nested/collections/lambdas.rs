@@ -8,7 +8,7 @@ use minilake_values::{SqlError, SqlResult, Type, Value};
 
 use super::arrays::footprint;
 use super::maps::Keys;
-use super::typing::{element_type, entry_types, require_ordering};
+use super::typing::{element_type, entry_types};
 use crate::{Call, Expr, Frame, Function, limits};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
@@ -165,7 +165,7 @@ fn map_zip_with(call: &mut Call) -> SqlResult<Expr> {
         return Err(call.mismatch("DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES", why));
     };
     let key = Type::clone(&key);
-    require_ordering(call, &key)?;
+    call.require_order(&key)?;
     call.cast_arg(0, &Type::map(key.clone(), left.clone()))?;
     call.cast_arg(1, &Type::map(key.clone(), right.clone()))?;
     let result = call.lambda(2, &[key.clone(), left, right], 3)?;

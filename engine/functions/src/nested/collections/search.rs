@@ -5,9 +5,7 @@ use std::cmp::Ordering;
 use minilake_values::coercion::legacy_tightest_type;
 use minilake_values::{SqlResult, Type, Value};
 
-use super::typing::{
-    Meet, element_type, lenient_type, reject_untyped_null, require_ordering, unify_element,
-};
+use super::typing::{Meet, element_type, lenient_type, reject_untyped_null, unify_element};
 use crate::{Call, Expr, Function};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
@@ -44,13 +42,13 @@ pub(crate) const FUNCTIONS: &[Function] = &[
 
 fn make_comparable(call: &mut Call, meet: Meet) -> SqlResult<()> {
     let element = unify_element(call, 1, meet)?;
-    require_ordering(call, &element)
+    call.require_order(&element)
 }
 
 /// Of equal values the first wins, which shows for 0.0 and -0.0.
 fn extreme(call: &mut Call, better: Ordering) -> SqlResult<Expr> {
     let element = element_type(call, 0)?;
-    require_ordering(call, &element)?;
+    call.require_order(&element)?;
     call.strict(element, move |args| {
         let values = args[0].list().iter().filter_map(Value::present);
         let best = values.reduce(|best, next| if next.cmp(best) == better { next } else { best });

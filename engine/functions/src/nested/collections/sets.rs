@@ -6,12 +6,12 @@ use itertools::Itertools;
 use minilake_values::coercion::legacy_tightest_type;
 use minilake_values::{SqlResult, Type, Value};
 
-use super::typing::{element_type, require_ordering};
+use super::typing::element_type;
 use crate::{Call, Expr, Function};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
     Function::bound("array_distinct(array ARRAY) -> ARRAY", |call| {
-        require_ordering(call, &element_type(call, 0)?)?;
+        call.require_order(&element_type(call, 0)?)?;
         call.strict(call.ty(0), |args| Ok(distinct(args[0].list().iter())))
     }),
     Function::bound("array_union(array1 ANY, array2 ANY) -> ARRAY", |call| {
@@ -65,7 +65,7 @@ fn unify_arrays(call: &mut Call) -> SqlResult<Type> {
             );
             call.mismatch("DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES", why)
         })?;
-    require_ordering(call, &element)?;
+    call.require_order(&element)?;
     let ty = Type::array(element);
     call.cast_arg(0, &ty)?;
     call.cast_arg(1, &ty)?;

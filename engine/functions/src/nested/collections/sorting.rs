@@ -3,12 +3,12 @@
 use minilake_values::{SqlError, SqlResult, Type, Value};
 use rand::seq::SliceRandom;
 
-use super::typing::{element_type, require_ordering};
+use super::typing::element_type;
 use crate::{Call, Expr, Function, Operation};
 
 pub(crate) const FUNCTIONS: &[Function] = &[
     Function::bound("sort_array(array ARRAY, const ascending BOOLEAN! = true) -> ARRAY", |call| {
-        require_ordering(call, &element_type(call, 0)?)?;
+        call.require_order(&element_type(call, 0)?)?;
         call.strict(call.ty(0), |args| {
             let (mut values, ascending) = (args[0].list().to_vec(), args[1].bool());
             values.sort_by(|left, right| if ascending { left.cmp(right) } else { right.cmp(left) });
@@ -33,7 +33,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
 fn array_sort(call: &mut Call) -> SqlResult<Expr> {
     let element = element_type(call, 0)?;
     if call.args.len() == 1 {
-        require_ordering(call, &element)?;
+        call.require_order(&element)?;
         return call.strict(call.ty(0), |args| {
             let mut values = args[0].list().to_vec();
             values.sort_by(|left, right| (left.is_null(), left).cmp(&(right.is_null(), right)));

@@ -69,18 +69,10 @@ pub(super) fn unify_key(call: &mut Call, meet: Meet) -> SqlResult<Type> {
         let why = followed_by(call, 1, "MAP", "key");
         call.mismatch("DATATYPE_MISMATCH.MAP_FUNCTION_DIFF_TYPES", why)
     })?;
-    require_ordering(call, &common)?;
+    call.require_order(&common)?;
     call.cast_arg(0, &Type::map(common.clone(), value.clone()))?;
     call.cast_arg(1, &common)?;
     Ok(value)
-}
-
-pub(super) fn require_ordering(call: &Call, ty: &Type) -> SqlResult<()> {
-    if ty.is_orderable() {
-        return Ok(());
-    }
-    let why = format!("The `{}` does not support ordering on type \"{ty}\".", call.name);
-    Err(call.mismatch("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", why))
 }
 
 pub(super) fn reject_untyped_null(call: &Call) -> SqlResult<()> {
