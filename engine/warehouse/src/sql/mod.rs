@@ -20,8 +20,10 @@ mod parameters;
 mod secrets;
 mod session;
 mod settings;
+mod single_row;
 mod stored;
 mod tables;
+mod variables;
 mod write;
 
 use std::ops::ControlFlow;
