@@ -1,5 +1,7 @@
 //! A data file that becomes the rows of the table that it is named after.
 
+mod sheet;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +10,7 @@ use minilake_catalog::{DEFAULT_CATALOG, DEFAULT_SCHEMA};
 use minilake_storage::Address;
 use minilake_values::{Field, quote_name, same_name};
 
+use self::sheet::Sheet;
 use super::{Session, extension_of, read_text};
 use crate::Workspace;
 
@@ -16,6 +19,8 @@ const STAGED: &str = "dbfs:/minilake-seed";
 /// A value that does not fit its column stops the load. CSV is as spreadsheets write it.
 const STRICT: &str = "mode => 'FAILFAST', schemaEvolutionMode => 'none'";
 const CSV: &str = "format => 'csv', header => true, escape => '\"', multiLine => true";
+/// Delta takes these in a column's name only with column mapping.
+const NEED_MAPPING: [char; 10] = [' ', ',', ';', '{', '}', '(', ')', '\n', '\t', '='];
 const MISSING_TABLE: &str = "[TABLE_OR_VIEW_NOT_FOUND]";
 
 pub struct Seed {
@@ -27,6 +32,7 @@ pub struct Seed {
 
 #[derive(Clone, Copy)]
 enum Format {
+    /// With the separator that its ending suggests.
     Csv(char),
     JsonLines,
     JsonArray,
@@ -66,61 +72,102 @@ impl Seed {
         let storage = workspace.metastore().storage();
         let staged = Address::parse(STAGED).and_then(|address| storage.locate(&address));
         let staged = staged.map_err(|error| failed(&error))?;
-        let contents = match self.format {
-            Format::Parquet => fs::read(&self.file),
-            _ => read_text(&self.file).map(String::into_bytes),
-        };
-        let contents = contents.map_err(|error| failed(&error))?;
-        let format = match self.format {
-            Format::JsonLines if contents.trim_ascii_start().starts_with(b"[") => Format::JsonArray,
-            format => format,
-        };
+        let session = Session::new(workspace);
+        let in_table = columns_of(&session, &quote_name(&self.name)).ok();
+        let (contents, format) = self.read(in_table.as_deref()).map_err(|why| failed(&why))?;
         storage.write(&staged, &mut contents.as_slice(), true).map_err(|error| failed(&error))?;
-        let outcome = self.fill(&Session::new(workspace), format);
+        let outcome = self.fill(&session, format, in_table.as_deref());
         fs::remove_file(staged.path()).ok();
         outcome.map_err(|why| failed(&why.replace(STAGED, &self.file.to_string_lossy())))
     }
 
-    fn fill(&self, session: &Session, format: Format) -> Result<(), String> {
-        let columns_of = |source: &str| {
-            session.run(&format!("SELECT * FROM {source} LIMIT 0")).map(|it| it.columns.clone())
-        };
-        let table = quote_name(&self.name);
-        let in_file = columns_of(&format.source(None))?;
-        if let [only] = in_file.as_slice()
-            && only.name.contains([';', '\t', '|'])
-        {
-            return Err("its columns are not separated by commas; tabs need the ending .tsv".into());
+    /// The file as SQL is to read it.
+    fn read(&self, in_table: Option<&[Field]>) -> Result<(Vec<u8>, Format), String> {
+        if let Format::Parquet = self.format {
+            return Ok((fs::read(&self.file).map_err(|error| error.to_string())?, self.format));
         }
-        let statement = match columns_of(&table) {
-            Ok(in_table) => {
+        let text = read_text(&self.file).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
+            return Err("it is empty".into());
+        }
+        Ok(match self.format {
+            Format::Csv(separator) => {
+                let sheet = Sheet::read(&text, separator)?;
+                sheet.check(in_table.unwrap_or_default())?;
+                (sheet.to_csv().into_bytes(), self.format)
+            }
+            _ if text.trim_start().starts_with('[') => (text.into_bytes(), Format::JsonArray),
+            format => (text.into_bytes(), format),
+        })
+    }
+
+    fn fill(
+        &self,
+        session: &Session,
+        format: Format,
+        in_table: Option<&[Field]>,
+    ) -> Result<(), String> {
+        let table = quote_name(&self.name);
+        let in_file = columns_of(session, &format.source(None, ""))?;
+        let statement = match in_table {
+            Some(in_table) => {
+                // The file's own spelling is kept, since JSON's keys are matched by case.
                 let typed = |column: &Field| {
                     let found = in_table.iter().find(|it| same_name(&it.name, &column.name));
+                    let found = found.map(|it| Field::new(column.name.clone(), it.ty.clone()));
                     found.ok_or_else(|| format!("{table} has no column `{}`", column.name))
                 };
-                let typed: Vec<_> = in_file.iter().map(typed).try_collect()?;
-                format!("INSERT INTO {table} BY NAME SELECT * FROM {}", format.source(Some(&typed)))
+                let typed: Vec<Field> = in_file.iter().map(typed).try_collect()?;
+                if let Format::JsonLines | Format::JsonArray = format {
+                    check_json(session, format, &typed)?;
+                }
+                let source = format.source(Some(&typed), "");
+                format!("INSERT INTO {table} BY NAME SELECT * FROM {source}")
             }
-            Err(_) => {
+            None => {
                 session.run(&format!(
                     "CREATE CATALOG IF NOT EXISTS {}",
                     quote_name(&self.name[..1])
                 ))?;
                 session
                     .run(&format!("CREATE SCHEMA IF NOT EXISTS {}", quote_name(&self.name[..2])))?;
-                format!("CREATE TABLE {table} AS SELECT * FROM {}", format.source(None))
+                let mapping = match in_file.iter().any(|it| it.name.contains(NEED_MAPPING)) {
+                    true => "TBLPROPERTIES ('delta.columnMapping.mode' = 'name')",
+                    false => "",
+                };
+                format!(
+                    "CREATE TABLE {table} {mapping} AS SELECT * FROM {}",
+                    format.source(None, "")
+                )
             }
         };
         session.run(&statement).map(drop)
     }
 }
 
+/// Spark passes over a key that no column or field has, however strict its mode.
+fn check_json(session: &Session, format: Format, columns: &[Field]) -> Result<(), String> {
+    let source = format.source(Some(columns), ", rescuedDataColumn => '_unread'");
+    let query = format!("SELECT raise_error(_unread) FROM {source} WHERE _unread IS NOT NULL");
+    session.run(&query).map(drop).map_err(|why| {
+        let raised = why.strip_prefix("[USER_RAISED_EXCEPTION] ");
+        match raised.and_then(|json| json.rsplit_once(",\"_file_path\"")) {
+            Some((unread, _)) => format!("{unread:.300}}} fits no column of its table"),
+            None => why.clone(),
+        }
+    })
+}
+
+fn columns_of(session: &Session, source: &str) -> Result<Vec<Field>, String> {
+    session.run(&format!("SELECT * FROM {source} LIMIT 0")).map(|it| it.columns.to_vec())
+}
+
 impl Format {
     /// Text is read as the `columns`' types, so that `007` stays what it is in a `STRING`.
-    fn source(self, columns: Option<&[&Field]>) -> String {
+    fn source(self, columns: Option<&[Field]>, more_options: &str) -> String {
         let options = match self {
             Format::Parquet => return format!("parquet.`{STAGED}`"),
-            Format::Csv(separator) => format!("{CSV}, sep => '{separator}'"),
+            Format::Csv(_) => CSV.into(),
             Format::JsonLines => "format => 'json'".into(),
             Format::JsonArray => "format => 'json', multiLine => true".into(),
         };
@@ -129,6 +176,9 @@ impl Format {
                 columns.iter().map(|it| format!("{} {}", quote_name(&[&it.name]), it.ty));
             format!(", schema => {}", crate::sql::string_literal(&declared.join(", ")))
         });
-        format!("read_files('{STAGED}', {options}, {STRICT}{})", schema.unwrap_or_default())
+        format!(
+            "read_files('{STAGED}', {options}, {STRICT}{}{more_options})",
+            schema.unwrap_or_default()
+        )
     }
 }
