@@ -30,6 +30,8 @@ pub struct Journal(Mutex<Entries>);
 #[derive(Default)]
 struct Entries {
     last_id: u64,
+    /// How often it was cleared.
+    era: u64,
     kept: VecDeque<Entry>,
 }
 
@@ -58,11 +60,13 @@ pub struct Entry {
     user_agent: Option<String>,
 }
 
-/// Joins the journal when dropped, so that a call whose client left is there too.
+/// Joins the journal when dropped, so that a call whose client left is there too. One that began
+/// before the journal was cleared is forgotten with the rest.
 pub struct Pending<'a> {
     journal: &'a Journal,
     entry: Option<Entry>,
     started: Instant,
+    era: u64,
 }
 
 impl Journal {
@@ -80,7 +84,8 @@ impl Journal {
             message: None,
             user_agent: head.headers.get(USER_AGENT).and_then(|v| v.to_str().ok()).map(shortened),
         };
-        Pending { journal: self, entry: Some(entry), started: Instant::now() }
+        let era = self.0.lock().era;
+        Pending { journal: self, entry: Some(entry), started: Instant::now(), era }
     }
 
     /// The newest `limit` of the entries that `is_wanted` picks, oldest first.
@@ -93,7 +98,9 @@ impl Journal {
     }
 
     pub fn clear(&self) {
-        self.0.lock().kept.clear();
+        let mut entries = self.0.lock();
+        entries.kept.clear();
+        entries.era += 1;
     }
 }
 
@@ -117,6 +124,9 @@ impl Drop for Pending<'_> {
         let Some(entry) = self.entry.take() else { return };
         let duration_ms = self.started.elapsed().as_micros() as f64 / 1000.0;
         let mut entries = self.journal.0.lock();
+        if entries.era != self.era {
+            return;
+        }
         if entries.kept.len() == MAX_ENTRIES {
             entries.kept.pop_front();
         }

@@ -11,6 +11,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use minilake_core::{ApiError, ApiResult, WORKSPACE_ID};
 use minilake_services::{Call, Content, Context, Reply, authenticate, has_task_token};
+use minilake_warehouse::Workspace;
 
 use crate::app::App;
 use crate::listen::Secure;
@@ -23,14 +24,17 @@ pub async fn handle(State(app): State<Arc<App>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let call = app.api.resolve(head.method.as_str(), head.uri.path());
     if head.method == Method::GET && head.headers.contains_key(UNLISTED) {
-        return answer(app, call, head, body).await;
+        let workspace = app.instance.workspace();
+        return answer(app, workspace, call, head, body).await;
     }
     let operation = call.as_ref().ok().map(Call::name);
     let pending = app.journal.begin(&head, operation.as_deref());
+    // Taken before a stall or a slow body, so that no call from before a reset lands after it.
+    let workspace = app.instance.workspace();
     let mut response = match app.faults.draw(&head.method, head.uri.path(), operation.as_deref()) {
-        None => answer(Arc::clone(&app), call, head, body).await,
+        None => answer(Arc::clone(&app), workspace, call, head, body).await,
         Some(rule) if rule.comes_after_call() => {
-            let response = answer(Arc::clone(&app), call, head, body).await;
+            let response = answer(Arc::clone(&app), workspace, call, head, body).await;
             tokio::time::sleep(rule.delay()).await;
             rule.substitute().unwrap_or(response)
         }
@@ -41,7 +45,7 @@ pub async fn handle(State(app): State<Arc<App>>, request: Request) -> Response {
                     body::discard(body);
                     response
                 }
-                None => answer(Arc::clone(&app), call, head, body).await,
+                None => answer(Arc::clone(&app), workspace, call, head, body).await,
             }
         }
     };
@@ -52,8 +56,14 @@ pub async fn handle(State(app): State<Arc<App>>, request: Request) -> Response {
     response
 }
 
-async fn answer(app: Arc<App>, call: ApiResult<Call>, head: Parts, body: Body) -> Response {
-    let mut response = match run(app, call, head, body).await {
+async fn answer(
+    app: Arc<App>,
+    workspace: Arc<Workspace>,
+    call: ApiResult<Call>,
+    head: Parts,
+    body: Body,
+) -> Response {
+    let mut response = match run(app, workspace, call, head, body).await {
         Ok(Reply { status, headers, content }) => {
             let body = match content {
                 Content::Bytes(bytes) => Body::from(bytes),
@@ -68,7 +78,13 @@ async fn answer(app: Arc<App>, call: ApiResult<Call>, head: Parts, body: Body) -
     response
 }
 
-async fn run(app: Arc<App>, call: ApiResult<Call>, head: Parts, body: Body) -> ApiResult<Reply> {
+async fn run(
+    app: Arc<App>,
+    workspace: Arc<Workspace>,
+    call: ApiResult<Call>,
+    head: Parts,
+    body: Body,
+) -> ApiResult<Reply> {
     let call = match call {
         Ok(call) => call,
         Err(error) => {
@@ -88,7 +104,6 @@ async fn run(app: Arc<App>, call: ApiResult<Call>, head: Parts, body: Body) -> A
     app.wait_until_ready().await;
     // A blocking task runs to its end even if the client leaves, so no write is cut in half.
     let task = tokio::task::spawn_blocking(move || {
-        let workspace = app.instance.workspace();
         let caller = authenticate(&workspace, &call, &head, app.enforce_grants)?;
         let metastore = workspace.metastore().acting_as(caller);
         let cx = Context {

@@ -123,6 +123,10 @@ impl Instance {
         let files = self.host.folder.files_of(&name);
         let delete = move || {
             old.statements().wait_until_idle();
+            // A request that is under way needs the files, and could make more.
+            let unused = old.watch();
+            drop(old);
+            unused.recv().ok();
             files.delete();
         };
         thread::Builder::new().name("reset".into()).spawn(delete).map_err(ApiError::internal)?;

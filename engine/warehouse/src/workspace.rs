@@ -1,12 +1,14 @@
 //! A workspace: everything that a reset forgets. Nothing is global.
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use minilake_assets::{Secrets, Tree};
 use minilake_catalog::Metastore;
 use minilake_core::{Clock, Ids, Store};
 use minilake_lake::Lake;
 use minilake_storage::Storage;
+use parking_lot::Mutex;
 
 use crate::lazy_engine::LazyEngine;
 use crate::sql::{Executor, SecretReads};
@@ -20,6 +22,8 @@ pub struct Workspace {
     statements: Statements,
     tree: Tree,
     secrets: Arc<Secrets>,
+    /// Last, so that they are dropped after all else.
+    watchers: Mutex<Vec<Sender<()>>>,
 }
 
 impl Workspace {
@@ -60,6 +64,13 @@ impl Workspace {
         self.statements.close();
     }
 
+    /// Disconnects once nothing holds the workspace any more.
+    pub(crate) fn watch(&self) -> Receiver<()> {
+        let (sender, receiver) = mpsc::channel();
+        self.watchers.lock().push(sender);
+        receiver
+    }
+
     pub(crate) fn new(
         store: Store,
         storage: Storage,
@@ -82,6 +93,6 @@ impl Workspace {
             secrets: SecretReads::new(Arc::clone(&secrets)),
         };
         let statements = Statements::new(executor, ids.clone());
-        Self { store, clock, ids, metastore, statements, tree, secrets }
+        Self { store, clock, ids, metastore, statements, tree, secrets, watchers: Mutex::default() }
     }
 }
