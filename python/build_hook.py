@@ -21,6 +21,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 LIBRARY = "libduckdb.dylib" if sys.platform == "darwin" else "libduckdb.so"
+NEEDS = "Building needs Rust 1.95, a C compiler and Node.js 20.19. A built wheel needs none."
 
 
 class ServerHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -39,7 +40,7 @@ class ServerHook(BuildHookInterface):  # type: ignore[type-arg]
 def build(root: Path) -> tuple[Path, Path]:
     """The binary and the library, wherever cargo says that they are."""
     if not shutil.which("cargo"):
-        sys.exit("Building minilake needs Rust 1.95 and npm. A built wheel needs neither.")
+        sys.exit(f"cargo is not on the PATH. {NEEDS}")
     command = [
         "cargo",
         "build",
@@ -47,8 +48,12 @@ def build(root: Path) -> tuple[Path, Path]:
         "--locked",
         "--message-format=json-render-diagnostics",
     ]
-    output = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, text=True, check=True).stdout
-    messages = [json.loads(line) for line in output.splitlines()]
+    # pip hides cargo's warnings, so a page that does not build would go missing unseen.
+    variables = {"MINILAKE_UI": "require", **os.environ}
+    done = subprocess.run(command, cwd=root, env=variables, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"cargo could not build minilake, and says why above. {NEEDS}")
+    messages = [json.loads(line) for line in done.stdout.splitlines()]
     [binary] = [message["executable"] for message in messages if message.get("executable")]
     folders = [path for message in messages for path in message.get("linked_paths", [])]
     libraries = (Path(folder.removeprefix("native="), LIBRARY) for folder in folders)

@@ -16,22 +16,27 @@ use parquet::arrow::{ArrowWriter, ProjectionMask};
 use serde_json::json;
 
 use crate::actions::{Entry, decode_path};
+use crate::log::Log;
 use crate::{Snapshot, error};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
 const BATCH_ROWS: usize = 1024;
 
-pub(crate) fn read(log: &Path, parts: &[PathBuf]) -> SqlResult<Entry> {
+pub(crate) fn read(log: &Log, parts: &[PathBuf]) -> SqlResult<Entry> {
     let mut entry = Entry::default();
     let read = |entry: &mut Entry, path: &Path| {
+        log.confine(path)?;
         read_part(path, entry).map_err(|cause| error::corrupt_log(path, cause))
     };
     parts.iter().try_for_each(|part| read(&mut entry, part))?;
     for uri in std::mem::take(&mut entry.sidecars) {
         // However it is named, a sidecar lies in this folder.
         let path = PathBuf::from(&*decode_path(&uri));
-        read(&mut entry, &log.join("_sidecars").join(path.file_name().unwrap_or_default()))?;
+        read(
+            &mut entry,
+            &log.folder().join("_sidecars").join(path.file_name().unwrap_or_default()),
+        )?;
     }
     Ok(entry)
 }

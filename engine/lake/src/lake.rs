@@ -36,7 +36,7 @@ impl Lake {
     pub fn table_at(&self, folder: &Path) -> Arc<DeltaTable> {
         let mut open = self.open.lock();
         let table = open.entry(folder.to_owned()).or_insert_with(|| {
-            let log = Log::new(folder.to_owned());
+            let log = Log::new(folder.to_owned(), self.storage.clone());
             let folder = Folder { path: folder.to_owned(), storage: self.storage.clone() };
             Arc::new(DeltaTable::new(folder, log, self.clock.clone(), self.ids.clone()))
         });

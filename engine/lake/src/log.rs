@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use minilake_storage::Storage;
 use minilake_values::SqlResult;
 
 use crate::actions::{Action, Entry};
@@ -18,6 +19,7 @@ pub(crate) const LOG_FOLDER: &str = "_delta_log";
 
 pub(crate) struct Log {
     table_folder: PathBuf,
+    storage: Storage,
 }
 
 #[derive(Default)]
@@ -32,8 +34,8 @@ pub(crate) struct Listing {
 pub(crate) struct Fingerprint(u64, SystemTime);
 
 impl Log {
-    pub fn new(table_folder: PathBuf) -> Self {
-        Self { table_folder }
+    pub fn new(table_folder: PathBuf, storage: Storage) -> Self {
+        Self { table_folder, storage }
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -42,6 +44,14 @@ impl Log {
 
     pub fn entry_path(&self, version: Version) -> PathBuf {
         self.folder().join(format!("{version:020}.json"))
+    }
+
+    /// Fails if a link leads from this part of the log to where SQL could not go itself.
+    pub fn confine(&self, path: &Path) -> SqlResult<()> {
+        if self.storage.admits(path) {
+            return Ok(());
+        }
+        Err(error::corrupt_log(path, "it leads outside the workspace's storage"))
     }
 
     pub fn fingerprint(&self, version: Version) -> Option<Fingerprint> {
@@ -62,6 +72,8 @@ impl Log {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
             Err(cause) => return Err(error::corrupt_log(&path, cause)),
         };
+        // Only now, since every statement looks for an entry that is not there.
+        self.confine(&path)?;
         if bytes.trim_ascii().is_empty() {
             return Err(error::corrupt_log(&path, "the entry is empty"));
         }
@@ -77,6 +89,7 @@ impl Log {
 
     pub fn list(&self) -> SqlResult<Listing> {
         let folder = self.folder();
+        self.confine(&folder)?;
         let mut listing = Listing::default();
         let mut parts = BTreeMap::<(Version, usize), Vec<PathBuf>>::new();
         for file in fs::read_dir(&folder).map_err(|cause| error::corrupt_log(&folder, cause))? {
@@ -116,6 +129,7 @@ impl Log {
         now: i64,
     ) -> SqlResult<bool> {
         let path = self.entry_path(version);
+        self.confine(&self.folder())?;
         let mut bytes = Vec::new();
         for action in actions {
             serde_json::to_writer(&mut bytes, action)

@@ -160,7 +160,7 @@ impl DeltaTable {
         let folder = Arc::clone(&self.folder);
         let mut snapshot = match listing.checkpoints.range(..=version).next_back() {
             Some((version, parts)) => {
-                let entry = checkpoint::read(&self.log.folder(), parts)?;
+                let entry = checkpoint::read(&self.log, parts)?;
                 Snapshot::new(folder, *version, entry, &parts[0])?
             }
             None => Snapshot::new(folder, 0, self.log.require(0)?, &self.log.entry_path(0))?,
