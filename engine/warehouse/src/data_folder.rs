@@ -148,23 +148,38 @@ impl DataFolder {
 /// A run that does not persist leaves nothing behind, so it may share a folder with other files.
 fn check_format(root: &Path, persist: bool) -> io::Result<()> {
     let text = fs::read_to_string(root.join(FORMAT)).unwrap_or_default();
-    let is_foreign = |name: &String| {
-        !name.starts_with('.') && !["state", "storage", "lost+found"].contains(&name.as_str())
-    };
-    let entries = fs::read_dir(root).into_iter().flatten().flatten();
-    let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
     let refusal = match text.trim().strip_prefix("minilake ") {
         Some(version) if version == FORMAT_VERSION.to_string() => None,
         Some(version) => Some(format!(
             "it has format {version:.20}, and this version reads format {FORMAT_VERSION}"
         )),
-        None => names.find(|name| persist && is_foreign(name)).map(|name| {
+        None if !persist => None,
+        None => foreign_entry(root).map(|name| {
             format!(
                 "it holds {name}, which minilake did not make; --persist needs a folder of its own"
             )
         }),
     };
     refusal.map_or(Ok(()), |why| Err(io::Error::other(why)))
+}
+
+/// Something in a folder without a format that no run of ours can have left there.
+fn foreign_entry(root: &Path) -> Option<String> {
+    let ours: [(&str, &[&str]); 3] = [
+        ("", &["state", "storage", "lost+found"]),
+        ("state/", &["current", "snapshots", "snapshots-temporary", "tls"]),
+        ("storage/", &[FORMAT, "spill"]),
+    ];
+    ours.into_iter().find_map(|(folder, names)| {
+        let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        let mut found = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let foreign = found.find(|name| {
+            !name.starts_with('.')
+                && !names.contains(&name.as_str())
+                && WorkspaceName::parse(name).is_none()
+        });
+        foreign.map(|name| format!("{folder}{name}"))
+    })
 }
 
 /// `persisted-` or `temporary-` and sixteen hexadecimal digits.
