@@ -97,6 +97,11 @@ impl Compute {
         self.subprocess.node(workspace).destroy_contexts_of(cluster_id);
     }
 
+    /// Whether a caller can run code on this machine, and so read whatever the server can.
+    pub fn runs_callers_code_here(&self) -> bool {
+        self.may_run_here().is_ok()
+    }
+
     /// Whoever reaches the port could run code on this machine, so beyond loopback the user says so.
     fn may_run_here(&self) -> ApiResult<()> {
         match self.options.executor {

@@ -1,11 +1,14 @@
 //! The Repos API: Git folders.
 
+use std::path::Path;
+
 use minilake_assets::{NewRepo, Repo, RepoUpdate, Revision};
-use minilake_core::{ApiError, ApiResult, Order, PageRequest};
+use minilake_core::{ApiError, ApiResult, Code, Order, PageRequest};
 use minilake_generated::workspace::repos::{Create, Delete, Get, List, Update};
 use minilake_generated::workspace::{
     CreateRepoResponse, GetRepoResponse, ListReposResponse, RepoInfo, SparseCheckout,
 };
+use percent_encoding::percent_decode_str;
 
 use super::git_credentials::{self, provider};
 use crate::{Context, Fidelity, Registry, wire};
@@ -23,6 +26,7 @@ pub(super) fn register(api: &mut Registry) {
 fn create(cx: &Context, request: Create) -> ApiResult<CreateRepoResponse> {
     let Create { url, provider: name, path, sparse_checkout, git_credential_id } = request;
     git_credentials::check_own(cx, git_credential_id)?;
+    check_reach(cx, &url)?;
     let new = NewRepo {
         url,
         provider: provider(&name)?.into(),
@@ -74,6 +78,30 @@ fn update(cx: &Context, request: Update) -> ApiResult<()> {
 
 fn delete(cx: &Context, Delete { repo_id }: Delete) -> ApiResult<()> {
     cx.tree().repos().delete(repo_id)
+}
+
+/// A caller who cannot run code on this machine may not read its repositories either, but for
+/// those in an allowed path and the mirrors that git's own configuration names.
+fn check_reach(cx: &Context, url: &str) -> ApiResult<()> {
+    if cx.compute.runs_callers_code_here() {
+        return Ok(());
+    }
+    // As git does.
+    let decoded = percent_decode_str(url).decode_utf8_lossy();
+    let local = if url.starts_with('/') { Some(url) } else { decoded.strip_prefix("file://") };
+    let storage = cx.metastore().storage();
+    let is_allowed = |path: &str| {
+        let path = Path::new(path);
+        storage.admits(path) && path.canonicalize().is_ok_and(|it| !it.starts_with(storage.root()))
+    };
+    if decoded.split('/').any(|name| name == "..") || !local.is_none_or(is_allowed) {
+        let message = format!(
+            "The repository '{url:.300}' is in no allowed path. Start minilake with --allow-path \
+             or MINILAKE_ALLOW_PATHS."
+        );
+        return Err(ApiError::new(Code::PermissionDenied, message));
+    }
+    Ok(())
 }
 
 fn without_workspace(path: &str) -> &str {
