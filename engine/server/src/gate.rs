@@ -30,7 +30,6 @@ const OPEN_OPERATIONS: &[&str] = &[
     "SqlStaging.get",
     "SqlStaging.put",
     "SqlStaging.remove",
-    "Telemetry.upload_unauthenticated",
 ];
 const OPEN_PATHS: &[&str] = &["/", "/ui", "/_minilake/health", "/_minilake/ready"];
 /// A browser cannot add a header to a frame or a WebSocket, so JupyterLab's token is a cookie.

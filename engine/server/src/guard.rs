@@ -1,12 +1,14 @@
 //! Refuses requests that a foreign web page could have sent.
 //!
 //! The server has no password, and a browser lets any page talk to loopback. Such a page gives
-//! itself away by its `Origin`, or, if its own name resolves to loopback, by the `Host`.
+//! itself away by its `Origin`, or, if its own name resolves to loopback, by the `Host`. A script
+//! or an image that it embeds is fetched without an `Origin`, but the browser marks it as cross-site.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
+use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -52,6 +54,10 @@ impl AllowedHosts {
         }
         match values(ORIGIN).find(|origin| !self.allows_origin(origin)) {
             Some(origin) => Err(foreign("Origin", &origin)),
+            None if is_embedded_elsewhere(request.headers()) => {
+                let message = "A page of another site cannot embed what this server holds.";
+                Err(ApiError::new(Code::PermissionDenied, message))
+            }
             None => Ok(()),
         }
     }
@@ -68,6 +74,14 @@ impl AllowedHosts {
             is_loopback || host == "localhost" || self.0.contains(&host)
         })
     }
+}
+
+/// Following a link from another site is fine: that site sees nothing of the answer.
+fn is_embedded_elsewhere(headers: &HeaderMap) -> bool {
+    let has = |name: &str, value: &str| headers.get(name).is_some_and(|found| found == value);
+    has("sec-fetch-site", "cross-site")
+        && has("sec-fetch-mode", "no-cors")
+        && !headers.contains_key(ORIGIN)
 }
 
 /// The host of `host[:port]`, in one spelling. Anything else, a user or a path for one, is `None`.
