@@ -61,7 +61,12 @@ def calls() -> Iterator[bytes]:
         types = ttypes.TSparkArrowTypes(True, True, True, True)
         yield call("ExecuteStatement", **run, confOverlay={"query_tags": "a:b"}, queryTimeout=1)
         yield call("ExecuteStatement", **run, canReadArrowResult=True, useArrowNativeTypes=types)
-    for method in "GetOperationStatus GetResultSetMetadata CancelOperation CloseOperation".split():
+    for method in [
+        "GetOperationStatus",
+        "GetResultSetMetadata",
+        "CancelOperation",
+        "CloseOperation",
+    ]:
         yield call(method, operationHandle=operation)
     for rows in range(1, 3):
         yield call("FetchResults", operationHandle=operation, maxRows=rows, startRowOffset=1)

@@ -167,9 +167,9 @@ impl Format {
     fn source(self, columns: Option<&[Field]>, more_options: &str) -> String {
         let options = match self {
             Format::Parquet => return format!("parquet.`{STAGED}`"),
-            Format::Csv(_) => CSV.into(),
-            Format::JsonLines => "format => 'json'".into(),
-            Format::JsonArray => "format => 'json', multiLine => true".into(),
+            Format::Csv(_) => CSV,
+            Format::JsonLines => "format => 'json'",
+            Format::JsonArray => "format => 'json', multiLine => true",
         };
         let schema = columns.map(|columns| {
             let mut declared =
