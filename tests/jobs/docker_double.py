@@ -149,6 +149,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.answer(200, {"ApiVersion": VERSION, "MinAPIVersion": "1.24"})
             case "GET", "info":
                 self.answer(200, engine.info)
+            case "GET", "images", name, "json" if name in engine.images:
+                self.answer(200, {"Id": name})
             case "GET", "networks", "bridge":
                 ranges = [{"Subnet": "127.0.0.0/8", "Gateway": GATEWAY}]
                 self.answer(200, {"Name": "bridge", "IPAM": {"Config": ranges}})

@@ -13,7 +13,7 @@ from docker_double import GATEWAY, Engine
 from job_client import Jobs, condition, latest, state, task
 from wire_checks import CLUSTER
 
-from harness import eventually
+from harness import environment, eventually
 
 IMAGE = "spark-for-tests"
 WAITS = """
@@ -254,3 +254,10 @@ def test_a_real_engine(start_server, local_spark):
     assert containers(j.get(run_id))
     j.w.jobs.cancel_run(run_id)
     assert not containers(j.wait(run_id))
+
+
+@pytest.mark.parametrize(("image", "said"), [(IMAGE, f"with {IMAGE}"), ("new", "docker pull new")])
+def test_doctor_says_whether_the_engine_has_the_image(binary, engine, image, said):
+    command = [binary, "doctor", "--spark-image", image]
+    variables = environment({"DOCKER_HOST": engine.host})
+    assert said in subprocess.check_output(command, env=variables, text=True)

@@ -1,6 +1,9 @@
 """`minilake doctor`, completions, and the settings of the Python emulator."""
 
+import re
 import subprocess
+
+import pytest
 
 from harness import TIMEOUT, environment
 
@@ -21,12 +24,38 @@ def test_doctor_says_what_is_missing_and_how_to_get_it(binary, server, tmp_path)
     assert {state for state, _ in report.values()} == {"missing"}
     for part, advice in {
         "Port": "--port 0",
-        "Java": "JAVA_HOME",
+        "Java": " install ",
         "Spark": "minilake setup spark",
         "Jupyter": "minilake setup jupyter",
         "Docker": "DOCKER_HOST",
     }.items():
         assert advice in report[part][1]
+
+
+def test_doctor_does_not_pass_a_java_that_is_too_new_for_spark(binary, tmp_path):
+    java = tmp_path / "bin/java"
+    java.parent.mkdir()
+    java.write_text("""#!/bin/sh\necho 'openjdk version "25.0.1"' >&2""")
+    java.chmod(0o755)
+    variables = {"JAVA_HOME": tmp_path, "DOCKER_HOST": f"unix://{tmp_path}/no-engine"}
+    assert re.search("missing +Java .* is 25.0.1", output(binary, "doctor", env=variables))
+
+
+@pytest.mark.parametrize(
+    ("command", "shown", "hidden"),
+    [
+        ("", "--mcp-max-rows", "--reload"),
+        ("run", "--persist", "--reload"),
+        ("doctor", "--port", "--persist"),
+        ("coverage", "--markdown", "--port"),
+        ("setup spark", "--check", "--port"),
+    ],
+)
+def test_a_commands_help_has_the_options_that_it_uses(binary, command, shown, hidden):
+    text = output(binary, *command.split(), "--help", env={"MINILAKE_TOKEN": "hunter2"})
+    assert shown in text
+    assert hidden not in text
+    assert "hunter2" not in text
 
 
 def test_bash_completes_an_option(binary):
