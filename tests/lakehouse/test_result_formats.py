@@ -126,12 +126,12 @@ def test_no_rows_means_no_links(sql, statement):
     assert (response.manifest.total_chunk_count, response.result.as_dict()) == (0, {})
 
 
-def test_a_link_is_signed_and_takes_no_token(server, sql):
+def test_a_link_is_signed_and_needs_no_token(server, sql):
     result = by_link(sql, "SELECT 1", Format.JSON_ARRAY).result
     link = result.external_links[0]
     assert fetch(result).json() == [["1"]]
     assert datetime.fromisoformat(link.expiration) <= datetime.now(UTC) + timedelta(minutes=15)
-    assert fetch(result, headers={"Authorization": "Bearer dev"}).status_code == 400
+    assert fetch(result, headers={"Authorization": "Bearer dev"}).json() == [["1"]]
     path = link.external_link.removeprefix(server.url)
     for edited in [path + "0", path.replace("/0?", "/1?"), path.replace("expires=", "expires=9")]:
         assert server.request("GET", edited).status_code == 403
