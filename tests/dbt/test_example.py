@@ -1,8 +1,11 @@
-"""examples/dbt, by the commands of its README."""
+"""examples/dbt, by the commands of its README and with the manual's profile."""
 
 import re
+import textwrap
 
 from dbt_client import EXAMPLE
+
+from manual import block
 
 
 def test_the_readme_builds_twice_and_makes_the_docs(dbt):
@@ -51,3 +54,12 @@ def test_the_readme_builds_twice_and_makes_the_docs(dbt):
         assert {it.name: it.comment for it in info.columns if it.comment} == {
             column: column_comment
         }
+
+
+def test_the_manual_s_profile_connects(dbt):
+    dbt.copy(EXAMPLE)
+    output = block("dbt.md", "type: databricks").text.replace("8000", str(dbt.server.port))
+    output = textwrap.indent(output.replace("WAREHOUSE_ID", dbt.sql.warehouse_id), " " * 6)
+    profile = f"bikes:\n  target: dev\n  outputs:\n    dev:\n{output}"
+    (dbt.folder / "profiles.yml").write_text(profile)
+    assert "Connection test: [OK connection ok]" in dbt("debug --connection --no-use-colors")

@@ -12,6 +12,7 @@ from databricks.sdk.service.sql import QueryStatus
 from driver_client import ENDLESS, Thrift, Warehouse
 
 from harness import ROOT, TIMEOUT
+from manual import blocks
 
 PROGRAMS = Path(__file__).parent / "programs"
 OBJECTS = [
@@ -70,8 +71,7 @@ def run_program(warehouse, tmp_path):
     ("language", "suffix"), [("python", "py"), ("js", "cjs"), ("java", "java")]
 )
 def test_the_manual_s_snippet_runs(warehouse, run_program, tmp_path, language, suffix):
-    manual = (ROOT / "docs/drivers.md").read_text()
-    snippet = re.search(f"```{language}\n(.*?)```", manual, re.DOTALL)[1]
+    snippet = blocks("drivers.md", language)[0].text
     source = tmp_path / f"Answer.{suffix}"
     snippet = snippet.replace("8000", str(warehouse.server.port))
     source.write_text(snippet.replace("WAREHOUSE_ID", warehouse.id))

@@ -1,6 +1,5 @@
 """databricks-sqlalchemy, and pandas on top of it."""
 
-import re
 import runpy
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -13,7 +12,7 @@ from databricks.sqlalchemy import TIMESTAMP, TINYINT, DatabricksArray, Databrick
 from databricks.sqlalchemy import DatabricksVariant as Variant
 from sqlalchemy import orm
 
-from harness import ROOT
+from manual import block
 
 
 @pytest.fixture
@@ -51,8 +50,7 @@ class Book(Base):
 
 
 def test_the_manual_s_snippet_runs(warehouse, tmp_path, capsys):
-    manual = (ROOT / "docs/drivers.md").read_text()
-    snippet = re.search("## SQLAlchemy.*?```python\n(.*?)```", manual, re.DOTALL)[1]
+    snippet = block("drivers.md", "import sqlalchemy").text
     snippet = snippet.replace("8000", str(warehouse.server.port))
     (tmp_path / "answer.py").write_text(snippet.replace("WAREHOUSE_ID", warehouse.id))
     runpy.run_path(tmp_path / "answer.py")["engine"].dispose()

@@ -85,6 +85,13 @@ def test_a_select_shapes_the_rows(sql, volume, copy):
     assert rows(sql) == [["8", "a.csv"]]
 
 
+@pytest.mark.parametrize("items", ["*", "id, name", "id::INT AS id, * EXCEPT (id)"])
+def test_a_select_list_needs_no_alias_at_its_end(sql, volume, copy, items):
+    volume.put("a.csv", "id,name\n1,Ana\n")
+    sql(f"COPY INTO t FROM (SELECT {items} FROM '{volume}') FILEFORMAT = CSV {TYPED}")
+    assert rows(sql) == [["1", "Ana"]]
+
+
 def test_headerless_csv_goes_by_position(sql, volume, copy):
     one, two = volume.put("a.csv", "1,Ana\n"), volume.put("b.csv", "Bo,2\n")
     sql(f"COPY INTO t BY POSITION FROM '{one}' FILEFORMAT = CSV")
