@@ -165,9 +165,11 @@ def test_a_newer_folder_is_refused_untouched(start, data, options):
     assert contents(data) == before
 
 
-def test_a_foreign_folder_is_not_persisted_into(start, data):
-    data.mkdir()
-    (data / "snapshot.json").write_text("{}")
-    with pytest.raises(AssertionError, match=r"did not start.*holds snapshot\.json"):
+@pytest.mark.parametrize("name", ["snapshot.json", "format", "storage/photo", "state/app.db"])
+def test_a_foreign_folder_is_not_persisted_into(start, data, name):
+    (data / name).parent.mkdir(parents=True)
+    (data / name).write_text("{}")
+    before = contents(data)
+    with pytest.raises(AssertionError, match=f"did not start.*holds {name}"):
         start("--persist")
-    assert contents(data) == {data / "snapshot.json": b"{}"}
+    assert contents(data) == before

@@ -1,8 +1,12 @@
 """A web page must not be able to use the server."""
 
+import subprocess
+
 import pytest
+from routes import every_route
 
 HEALTH = "/_minilake/health"
+UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket"}
 
 FOREIGN_HOSTS = [
     "evil.example",
@@ -30,24 +34,38 @@ def status(server, **headers):
 
 
 @pytest.mark.parametrize("header", [{"Host": "evil.example"}, {"Origin": "https://evil.example"}])
+def test_every_route_is_guarded(shared_server, header):
+    for route in every_route(shared_server):
+        response = shared_server.request(*route, headers=header | UPGRADE)
+        assert response.status_code == 403, route
+        assert route[0] == "HEAD" or "--allow-host" in response.json()["message"], route
+
+
+@pytest.mark.parametrize("header", ["Host: evil.example", "Origin: https://evil.example"])
+def test_tls_and_http_2_are_guarded_too(start_server, header):
+    server = start_server("--tls", "--data-dir", "data")
+    certificate = server.process.stdout.readline().split()[-1]
+    secure = server.url.replace("http:", "https:")
+    for url, version in [
+        (server.url, "--http2-prior-knowledge"),
+        (secure, "--http2"),
+        (secure, "--http1.1"),
+    ]:
+        for path in (HEALTH, "/spark.connect.SparkConnectService/Config"):
+            command = ["curl", "-sS", "--cacert", certificate, version, "-H", header, url + path]
+            assert "--allow-host" in subprocess.check_output(command, cwd=server.folder, text=True)
+
+
 @pytest.mark.parametrize(
-    "route",
+    ("site", "mode", "expected"),
     [
-        "GET /",
-        "GET /_minilake/health",
-        "GET /_minilake/openapi.json",
-        "GET /_minilake/reset",
-        "POST /_minilake/reset",
-        "GET /.well-known/databricks-config",
-        "GET /api/2.0/preview/scim/v2/Me",
-        "OPTIONS /api/2.0/sql/statements",
-        "POST /api/unknown",
+        ("cross-site", "no-cors", 403),
+        ("cross-site", "navigate", 200),
+        ("same-site", "no-cors", 200),
     ],
 )
-def test_every_path_is_guarded(shared_server, route, header):
-    response = shared_server.request(*route.split(), headers=header)
-    assert (response.status_code, response.json()["error_code"]) == (403, "PERMISSION_DENIED")
-    assert "--allow-host" in response.json()["message"]
+def test_another_site_may_link_but_not_embed(shared_server, site, mode, expected):
+    assert status(shared_server, **{"Sec-Fetch-Site": site, "Sec-Fetch-Mode": mode}) == expected
 
 
 @pytest.mark.parametrize("host", FOREIGN_HOSTS)

@@ -1,14 +1,19 @@
 """`--token`: who gets in, and where no token is needed."""
 
-import re
-
 import pytest
 import requests
 from databricks.sdk import WorkspaceClient, errors
 from databricks.sdk.service.sql import Disposition
+from routes import every_route
+from warehouse_client import Sql
 
 TOKEN = "s3cret"
 ADMIN = {"Authorization": f"Bearer {TOKEN}"}
+SIGNED = [
+    "GET /sql-results/1/1",
+    *(f"{verb} /sql-staging/1" for verb in ("GET", "PUT", "DELETE")),
+    *(f"{verb} /mlflow-artifacts" for verb in ("GET", "PUT")),
+]
 
 
 @pytest.fixture
@@ -30,26 +35,31 @@ def test_only_the_token_and_issued_ones_get_in(server):
 
 
 def test_every_route_is_closed_but_discovery_and_signed_links(server):
-    rows = server.request("GET", "/_minilake/coverage", headers=ADMIN).json()["operations"]
-    document = server.request("GET", "/_minilake/openapi.json", headers=ADMIN).json()
-    routes = {(row["method"], row["path"]) for row in rows}
-    routes |= {(verb.upper(), path) for path, item in document["paths"].items() for verb in item}
-    routes |= {("GET", "/_minilake/openapi.json"), ("POST", "/mcp"), ("GET", "/jupyter/api")}
     opened = {
-        path.split("/")[1] if not path.startswith("/_minilake") else path
-        for verb, path in routes
-        if server.request(verb, re.sub(r"\{\w+\}", "1", path)).status_code != 401
+        " ".join(route)
+        for route in every_route(server, ADMIN)
+        if server.request(*route, headers={"Authorization": "Bearer wrong"}).status_code != 401
     }
     assert opened == {
-        ".well-known",
-        "mlflow-artifacts",
-        "oidc",
-        "sql-results",
-        "sql-staging",
-        "telemetry-unauth",
-        "/_minilake/health",
-        "/_minilake/ready",
+        "GET /",
+        "GET /ui",
+        "GET /ui/",
+        "GET /_minilake/health",
+        "GET /_minilake/ready",
+        "GET /.well-known/databricks-config",
+        "GET /oidc/.well-known/oauth-authorization-server",
+        "GET /oidc/accounts/1/.well-known/oauth-authorization-server",
+        "POST /oidc/v1/token",
+        "POST /oidc/accounts/1/v1/token",
+        *SIGNED,
     }
+
+
+def test_no_signed_route_takes_a_guess(server):
+    query = {"location": "dbfs:/a", "expires": 2**40, "signature": "guess"}
+    for route in SIGNED:
+        answer = server.request(*route.split(), params=query)
+        assert answer.status_code == 403, (route, answer.text)
 
 
 def test_a_service_principal_signs_in_without_the_token(server):
@@ -69,3 +79,25 @@ def test_a_result_link_needs_its_signature_and_no_token(server):
     link = answer.result.external_links[0].external_link
     assert requests.get(link).json() == [["7"]]
     assert requests.get(link + "0").status_code == 403
+
+
+def test_no_secret_reaches_the_log_the_journal_or_the_history(server):
+    w, value = server.client(TOKEN), "not-a-real-secret"
+    issued = w.tokens.create().token_value
+    w.secrets.create_scope("vault")
+    put = {"scope": "vault", "key": "k", "string_value": value}
+    w.secrets.put_secret(**put)
+    server.request("POST", "/api/2.0/secrets/put", params=put, headers=ADMIN)
+    server.request("POST", "/api/2.0/secrets/put", json=put | {"bytes_value": "!"}, headers=ADMIN)
+    server.request("GET", "/api/2.1/clusters/list", params={"access_token": issued}, headers=ADMIN)
+    sql = Sql(server.client(issued))
+    error = sql.error("SELECT secret('vault', 'k')::INT")
+    link = sql.succeed("SELECT 1", disposition=Disposition.EXTERNAL_LINKS).result.external_links[0]
+    requests.get(link.external_link).raise_for_status()
+
+    journal = server.request("GET", "/_minilake/requests", headers=ADMIN).text
+    history = server.request("GET", "/api/2.0/sql/history/queries", headers=ADMIN).text
+    assert "/sql-results/" in journal
+    assert "CAST_INVALID_INPUT" in history
+    for secret in (TOKEN, issued, value, link.external_link.split("signature=")[1]):
+        assert secret not in server.log() + journal + history + error

@@ -175,6 +175,20 @@ def test_gits_own_configuration_can_point_a_url_at_a_mirror(start_server, remote
     assert_holds(w.repos.create(url, "gitHub"), {"url": url, "head_commit_id": remote.first})
 
 
+def test_callers_who_cannot_run_code_clone_only_from_allowed_paths(start_server, remote, tmp_path):
+    allowed = tmp_path / "allowed"
+    allowed.mkdir()
+    inside = Remote(allowed / "inside.git")
+    inside.commit({"a.txt": "a"})
+    (allowed / "link").symlink_to(remote.folder)
+    w = start_server("--job-executor", "docker", "--allow-path", allowed).client()
+    above = f"{allowed.as_uri()}/%2e%2e/{remote.folder.name}"
+    for url in (remote.url, str(remote.folder), above, str(allowed / "link")):
+        refused(PermissionDenied, w.repos.create, url, "github", path=PATH, match="--allow-path")
+    w.repos.create(inside.url, "github", path=PATH)
+    assert files(w) == {"a.txt": "a"}
+
+
 def test_a_repos_permissions_reach_its_notebooks(w, remote):
     repo = str(w.repos.create(remote.url, "gitHub", path=PATH).id)
     for change, level in [
