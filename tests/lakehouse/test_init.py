@@ -11,6 +11,8 @@ from warehouse_client import ENDLESS, Sql
 
 from harness import TIMEOUT, environment, eventually
 
+TYPED = "CREATE TABLE t (id INT, pay DECIMAL(5, 2), day DATE, at STRUCT<x: INT>)"
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -41,6 +43,27 @@ def test_seeds_of_each_format_become_tables(start_server, folder):
     assert sql("SELECT * FROM sales.orders ORDER BY id") == [["2"], ["3"]]
     assert sql("SELECT sum(at.x) FROM shop.web.clicks") == [["9"]]
     assert sql("SELECT * FROM tabs, facts") == [["6", "7", "8"]]
+
+
+def test_csv_is_read_as_people_and_spreadsheets_write_it(start_server, folder):
+    files = {
+        "semicolons": 'id;full name\n1;"a, b"\n2;\n',
+        "tabs": "id\tfull name\n1\ta, b\n2\t\n",
+        "hinted": "sep=|\nid|full name\r\n1|a, b\r\n2|\r\n",
+        "padded": 'id , full name\n1, "a, b"\n2, \n',
+        "gaps": '\nid,full name,\r1,"a, b",\r  \r,,\r2,,\r,,',
+    }
+    root = folder({f"{name}.csv": text for name, text in files.items()})
+    sql = Sql(start_server("--init", root).client())
+    for name in files:
+        assert sql.types(f"SELECT * FROM {name}") == {"id": "INT", "full name": "STRING"}, name
+        assert sql(f"SELECT * FROM {name} ORDER BY id") == [["1", "a, b"], ["2", None]], name
+
+
+def test_a_json_key_finds_its_column_in_any_letter_case(start_server, folder):
+    root = folder({"a.sql": TYPED, "t.json": '{"ID": 1, "Day": "2024-01-02"}'})
+    sql = Sql(start_server("--init", root).client())
+    assert sql("SELECT id, day FROM t") == [["1", "2024-01-02"]]
 
 
 def test_sql_can_both_shape_a_seed_and_read_one(start_server, folder):
@@ -77,10 +100,18 @@ def test_a_reset_empties_it_and_the_snapshot_brings_it_back(start_server, folder
         ({"a.sql": "SELECT 1;\n\nSELECT * FROM gone"}, r"a.sql:3: \[TABLE_OR_VIEW_NOT_FOUND\]"),
         ({"a.sql": "SELECT 'open; SELECT 2"}, r"a.sql:1: \[PARSE_SYNTAX_ERROR\]"),
         ({"a.sql": b"SELECT '\xe9'"}, "a.sql: it is not in UTF-8"),
-        ({"a.sql": "CREATE TABLE t (id INT)", "t.csv": "id\nx\n"}, "t.csv: .*MALFORMED"),
+        ({"a.sql": TYPED, "t.csv": "id\n1\n\nx\n"}, "t.csv: line 4: `id` is INT, and 'x' is not"),
+        ({"a.sql": TYPED, "t.csv": "id;pay\n1;12,5\n"}, "t.csv: line 2: `pay` .* '12,5' is not"),
+        ({"a.sql": TYPED, "t.csv": "day\n45293\n"}, "t.csv: line 2: `day` .* '45293' is not"),
+        ({"a.sql": TYPED, "t.csv": "day\n01/02/2024\n"}, "t.csv: line 2: `day` is DATE"),
+        ({"a.sql": TYPED, "t.json": '{"id": 1}\n{"ID": 2}'}, 't.json: {"ID":2} fits no column'),
+        ({"a.sql": TYPED, "t.json": '{"at": {"y": 2}}'}, 't.json: {"at":{"y":2}} fits no column'),
         ({"a.sql": "CREATE TABLE t (id INT)", "t.csv": "di\n1\n"}, "t.csv: .*no column `di`"),
-        ({"t.csv": "a,b\n1,2,3\n"}, "t.csv: .*MALFORMED"),
-        ({"t.csv": "a;b\n1;2\n"}, "t.csv: .*not separated by commas"),
+        ({"t.csv": "a,b\n1,2,3\n"}, "t.csv: line 2: it has 3 cells, and the header .* 2"),
+        ({"t.csv": 'a,b\n1,"2\n3,4\n'}, "t.csv: line 2: a quote is never closed"),
+        ({"t.csv": ",a\n1,2\n"}, "t.csv: line 1: column 1 of the header has no name"),
+        ({"t.csv": "a,A\n1,2\n"}, "t.csv: line 1: the header has `a` twice"),
+        ({"t.csv": "\n"}, "t.csv: it is empty"),
         ({"t.csv": b"a\n\xe9\n"}, "t.csv: it is not in UTF-8"),
         ({"t.json": "{"}, "t.json"),
         ({"t.parquet": "no"}, "t.parquet"),
