@@ -86,6 +86,10 @@ impl Parser<'_> {
 
     /// Whether the next token is an alias that no `AS` announces.
     pub(super) fn at_bare_alias(&mut self) -> bool {
+        // No string can follow an alias, and `COPY INTO` selects `FROM 'path'`.
+        if self.at("FROM") && self.starts_string(1) {
+            return false;
+        }
         let before_from = self.key(1) == "FROM" && matches!(self.key(0), "LIMIT" | "OFFSET");
         self.is_identifier(0) && (before_from || !(self.starts_clause(0) && self.assume()))
     }
