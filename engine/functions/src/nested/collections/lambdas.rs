@@ -137,8 +137,8 @@ fn transform_keys(call: &mut Call) -> SqlResult<Expr> {
     let key = call.lambda(1, &[key, value.clone()], 2)?;
     let keys = Keys::new(call, &key)?;
     over_collections(call, Type::map(key, value), move |frame, [map], rest| {
-        let changed =
-            entries(&map).map(|entry| Ok((frame.apply(&rest[0], &entry)?, entry[1].clone())));
+        let mut apply = bounded(frame, &rest[0]);
+        let changed = entries(&map).map(|entry| Ok((apply(&entry)?, entry[1].clone())));
         keys.build(changed.collect::<SqlResult<Vec<_>>>()?)
     })
 }
@@ -147,8 +147,8 @@ fn transform_values(call: &mut Call) -> SqlResult<Expr> {
     let (key, value) = entry_types(call, 0)?;
     let value = call.lambda(1, &[key.clone(), value], 2)?;
     over_collections(call, Type::map(key, value), |frame, [map], rest| {
-        let changed =
-            entries(&map).map(|entry| Ok((entry[0].clone(), frame.apply(&rest[0], &entry)?)));
+        let mut apply = bounded(frame, &rest[0]);
+        let changed = entries(&map).map(|entry| Ok((entry[0].clone(), apply(&entry)?)));
         changed.collect::<SqlResult<_>>().map(Value::Map)
     })
 }
@@ -174,9 +174,10 @@ fn map_zip_with(call: &mut Call) -> SqlResult<Expr> {
         let sides: [HashMap<&Value, &Value>; 2] =
             maps.each_ref().map(|map| map.map().iter().rev().map(|(k, v)| (k, v)).collect());
         let keys = maps.iter().flat_map(Value::map).map(|(key, _)| key).unique();
+        let mut apply = bounded(frame, &rest[0]);
         let merged = keys.map(|key| {
             let [left, right] = sides.each_ref().map(|side| side.get(key).copied().cloned().into());
-            Ok((key.clone(), frame.apply(&rest[0], &[key.clone(), left, right])?))
+            Ok((key.clone(), apply(&[key.clone(), left, right])?))
         });
         merged.collect::<SqlResult<_>>().map(Value::Map)
     })
@@ -212,13 +213,18 @@ fn apply_to_each(
     lambda: &Expr,
     pairs: impl Iterator<Item = [Value; 2]>,
 ) -> SqlResult<Value> {
+    let mut apply = bounded(frame, lambda);
+    pairs.map(|pair| apply(&pair)).collect()
+}
+
+/// Applies a lambda whose results make up one value, until they are too large for one.
+fn bounded(frame: &mut Frame, lambda: &Expr) -> impl FnMut(&[Value]) -> SqlResult<Value> {
     let mut size = 0;
-    let results = pairs.map(|pair| {
-        let result = frame.apply(lambda, &pair)?;
+    move |arguments: &[Value]| {
+        let result = frame.apply(lambda, arguments)?;
         size = limits::bytes(size + footprint(&result))?;
         Ok(result)
-    });
-    results.collect()
+    }
 }
 
 fn select(
