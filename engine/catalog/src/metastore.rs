@@ -59,6 +59,7 @@ impl Metastore {
         self.lake.sweep(&tables.into_iter().map(|table| table.id).collect());
         self.sweep_reservations()?;
         self.storage.sweep_scratch();
+        self.remake_empty_volumes()?;
         self.sweep_volumes()
     }
 

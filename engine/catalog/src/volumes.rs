@@ -143,6 +143,16 @@ impl Metastore {
         Ok(())
     }
 
+    /// Git and CI caches keep no empty folder, so a data folder that went through one lacks them.
+    pub(crate) fn remake_empty_volumes(&self) -> CatalogResult<()> {
+        let volumes = self.store.read(|tx| tx.all::<VolumeRecord>())?;
+        for volume in volumes.iter().filter(|it| it.external_location.is_none()) {
+            // If it cannot be made, the first use of the volume says why.
+            fs::create_dir_all(self.managed_folder(volume)).ok();
+        }
+        Ok(())
+    }
+
     /// Unity Catalog lets no two securables share a file.
     pub(crate) fn check_outside_volumes(&self, tx: &Tx, location: &Location) -> CatalogResult<()> {
         for volume in tx.all::<VolumeRecord>()? {
