@@ -6,7 +6,7 @@ use crate::cli::Options;
 
 const VARIABLES: &[(&str, &str)] = &[
     ("DELTA_PACKAGE", "`minilake setup spark` installs a pinned Delta Lake"),
-    ("DEV_CORS", "--allow-host admits another origin"),
+    ("DEV_CORS", "no CORS header is sent; let your page's dev server proxy to this one"),
     ("DOCKER_NETWORK", "tasks join the network of minilake's own container"),
     ("DOCKER_VOLUME", "tasks get the volume that holds --data-dir"),
     ("DUCKDB_EXTENSION_DIR", "no DuckDB extension is needed"),
