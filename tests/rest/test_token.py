@@ -1,5 +1,7 @@
 """`--token`: who gets in, and where no token is needed."""
 
+import secrets
+
 import pytest
 import requests
 from databricks.sdk import WorkspaceClient, errors
@@ -60,6 +62,13 @@ def test_no_signed_route_takes_a_guess(server):
     for route in SIGNED:
         answer = server.request(*route.split(), params=query)
         assert answer.status_code == 403, (route, answer.text)
+
+
+def test_listening_beyond_loopback_is_warned_of(server, start_server):
+    exposed = start_server("--host", "0.0.0.0", "--token", secrets.token_hex())
+    assert (exposed.stop(), server.stop()) == (0, 0)
+    assert "warning: anyone who can reach 0.0.0.0 with the token" in exposed.log()
+    assert "warning" not in server.log()
 
 
 def test_a_service_principal_signs_in_without_the_token(server):
