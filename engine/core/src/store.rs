@@ -4,6 +4,7 @@
 //! or foreign file is an error, never a fresh start: tables that no row names are deleted.
 
 use std::path::Path;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags};
@@ -71,6 +72,11 @@ impl Store {
     {
         let mut connection = self.connection.lock();
         work(&Tx::begin(&mut connection)?)
+    }
+
+    /// Whether no long transaction, or copy, is under way.
+    pub fn is_free(&self) -> bool {
+        self.connection.try_lock_for(Duration::from_micros(200)).is_some()
     }
 
     /// Runs `work` as one transaction, which an error or a panic rolls back.

@@ -102,8 +102,8 @@ async fn run(
     let origin = format!("{scheme}://{host}");
 
     app.wait_until_ready().await;
-    // A blocking task runs to its end even if the client leaves, so no write is cut in half.
-    let task = tokio::task::spawn_blocking(move || {
+    let is_quick = call.is_lookup() && workspace.store().is_free();
+    let work = move || {
         let caller = authenticate(&workspace, &call, &head, app.enforce_grants)?;
         let metastore = workspace.metastore().acting_as(caller);
         let cx = Context {
@@ -117,6 +117,11 @@ async fn run(
             reveals_secrets: app.reveal_secrets,
         };
         call.run(&cx, &head, &whole, &mut arriving)
-    });
-    task.await.map_err(ApiError::internal)?
+    };
+    if is_quick {
+        // Going to another thread and back would take longer than the work.
+        return work();
+    }
+    // A blocking task runs to its end even if the client leaves, so no write is cut in half.
+    tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
 }

@@ -57,6 +57,16 @@ impl Default for Api {
     }
 }
 
+const LOOKUPS: [(&str, &str); 7] = [
+    ("Catalogs", "get"),
+    ("CurrentUser", "me"),
+    ("Functions", "get"),
+    ("HostMetadata", "get"),
+    ("Schemas", "get"),
+    ("Volumes", "read"),
+    ("Warehouses", "get"),
+];
+
 impl Api {
     /// `path` is as sent: percent-encoded, without the query.
     pub fn resolve(&self, method: &str, path: &str) -> ApiResult<Call> {
@@ -98,6 +108,12 @@ impl Call {
     /// Whether the handler reads the body as it arrives. Any other is run once it is all there.
     pub fn streams_body(&self) -> bool {
         matches!(self.handler.run, Run::Streamed(_))
+    }
+
+    /// Whether it only reads a few records, and so waits for nothing but the store.
+    pub fn is_lookup(&self) -> bool {
+        let id = self.handler.operation.id;
+        LOOKUPS.contains(&(id.service, id.name))
     }
 
     /// Runs the handler with whichever body it asks for. It may block, and SQL needs a large stack.

@@ -72,15 +72,20 @@ impl Lowering<'_> {
             schema.push(schema_entry(ColumnId(ROW.0 - 1), &Field::new("_none_", Type::String))?);
         }
         let mut paths = files.iter().map(|file| string_literal(&without_wildcards(&file.path)));
-        self.push(format!(
-            " FROM (SELECT *, file_index::BIGINT AS c{}, file_row_number AS c{} \
-             FROM read_parquet([{}], schema = MAP {{{}}}, hive_partitioning = false))",
-            FILE.0,
-            ROW.0,
-            paths.join(", "),
-            schema.join(", "),
-        ));
-        if files.iter().any(|file| file.deleted.is_some()) {
+        let (paths, schema) = (paths.join(", "), schema.join(", "));
+        let read = format!(
+            "read_parquet([{paths}], schema = MAP {{{schema}}}, hive_partitioning = false)"
+        );
+        let has_deleted_rows = files.iter().any(|file| file.deleted.is_some());
+        let is_all_stored = files[0].origins.iter().all(|it| matches!(it, Origin::Stored(_)));
+        self.push(match is_all_stored && !has_deleted_rows {
+            true => format!(" FROM {read}"),
+            false => format!(
+                " FROM (SELECT *, file_index::BIGINT AS c{}, file_row_number AS c{} FROM {read})",
+                FILE.0, ROW.0,
+            ),
+        });
+        if has_deleted_rows {
             self.push(" WHERE ");
             self.expr(&is_live(files))?;
             // A barrier: no condition that could fail may be tried on a deleted row.

@@ -35,6 +35,8 @@ pub(super) struct ArrowStream {
     cells: Vec<Value>,
     batch_rows: usize,
     batch_bytes: usize,
+    /// Growing to a chunk's size would copy it twice over, so the next starts with room.
+    last_chunk_bytes: usize,
     stream: Option<(Arc<Schema>, StreamWriter<Vec<u8>>)>,
 }
 
@@ -47,6 +49,7 @@ impl ArrowStream {
             cells: Vec::new(),
             batch_rows: 0,
             batch_bytes: 0,
+            last_chunk_bytes: 0,
             stream: None,
         }
     }
@@ -71,7 +74,8 @@ impl ArrowStream {
             Some(stream) => stream,
             none => {
                 let schema = schema(&self.columns, self.format, &self.zone)?;
-                let writer = StreamWriter::try_new(Vec::new(), &schema).map_err(fault)?;
+                let room = Vec::with_capacity(self.last_chunk_bytes + self.last_chunk_bytes / 8);
+                let writer = StreamWriter::try_new(room, &schema).map_err(fault)?;
                 none.insert((Arc::new(schema), writer))
             }
         };
@@ -135,7 +139,10 @@ impl Encoder for ArrowStream {
 
     fn take(&mut self) -> SqlResult<Vec<u8>> {
         self.flush()?;
-        self.stream.take().map_or(Ok(Vec::new()), |(_, writer)| writer.into_inner()).map_err(fault)
+        let Some((_, writer)) = self.stream.take() else { return Ok(Vec::new()) };
+        let chunk = writer.into_inner().map_err(fault)?;
+        self.last_chunk_bytes = chunk.len();
+        Ok(chunk)
     }
 }
 

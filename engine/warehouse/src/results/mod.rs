@@ -1,6 +1,6 @@
 //! A statement's rows, encoded chunk by chunk in the format that the caller asked for.
 //!
-//! **Invariant:** a result that is fetched by links never has more than one chunk in memory. The
+//! **Invariant:** a result that is fetched by links never has more than two chunks in memory. The
 //! others are files in a scratch folder, which goes when the result is dropped.
 
 mod arrow;

@@ -1,7 +1,9 @@
 //! Cuts a statement's rows into chunks, and stops the query at the first limit.
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::thread::{self, JoinHandle};
 
 use minilake_duck::Block;
 use minilake_storage::Storage;
@@ -36,6 +38,8 @@ pub(crate) struct ResultSink<'a> {
     total: Count,
     /// What the encoder holds.
     pending: Count,
+    /// The last chunk goes to disk while the next is encoded.
+    writing: Option<JoinHandle<io::Result<()>>>,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -50,7 +54,7 @@ impl<'a> ResultSink<'a> {
         let result =
             ResultSet { format: delivery.format, zone: Some(zone.clone()), ..ResultSet::default() };
         let (total, pending) = Default::default();
-        Self { delivery, zone, storage, result, encoder: None, total, pending }
+        Self { delivery, zone, storage, result, encoder: None, total, pending, writing: None }
     }
 
     pub fn finish(mut self) -> Result<ResultSet, Failure> {
@@ -65,7 +69,9 @@ impl<'a> ResultSink<'a> {
             // Drivers want a column even of a statement that has no result.
             self.result.columns = vec![Field::new("Result", Type::String)];
         }
-        self.end_chunk().map_err(|error| Failure::new(&error, ""))?;
+        self.end_chunk()
+            .and_then(|()| self.finish_writing())
+            .map_err(|error| Failure::new(&error, ""))?;
         self.result.is_linked = self.delivery.disposition == Disposition::Links || self.spills();
         Ok(self.result)
     }
@@ -114,7 +120,7 @@ impl<'a> ResultSink<'a> {
         let mut bytes = encoder.take()?;
         let (row_offset, byte_count) = (self.result.row_count(), bytes.len());
         let place = if self.spills() {
-            self.spill(&bytes)?
+            self.spill(bytes)?
         } else {
             bytes.shrink_to_fit();
             Place::Memory(bytes)
@@ -123,14 +129,22 @@ impl<'a> ResultSink<'a> {
         Ok(())
     }
 
-    fn spill(&mut self, bytes: &[u8]) -> SqlResult<Place> {
+    fn spill(&mut self, bytes: Vec<u8>) -> SqlResult<Place> {
+        self.finish_writing()?;
         let folder = match &mut self.result.folder {
             Some(folder) => folder,
             none => none.insert(self.storage.scratch().map_err(cannot_write)?),
         };
         let path = folder.path().join(self.result.chunks.len().to_string());
-        fs::write(&path, bytes).map_err(cannot_write)?;
+        let mut file = File::create(&path).map_err(cannot_write)?;
+        let writer = thread::Builder::new().name("result".into());
+        self.writing = Some(writer.spawn(move || file.write_all(&bytes)).map_err(cannot_write)?);
         Ok(Place::File(path))
+    }
+
+    fn finish_writing(&mut self) -> SqlResult<()> {
+        let Some(writer) = self.writing.take() else { return Ok(()) };
+        writer.join().map_err(|_| cannot_write("its thread failed"))?.map_err(cannot_write)
     }
 }
 
