@@ -86,6 +86,20 @@ def test_files_are_those_of_the_workspace(duck, tmp_path):
     assert "[TABLE_OR_VIEW_NOT_FOUND]" in duck.error(f"FROM '{outside}'")
 
 
+def test_a_pattern_reaches_neither_the_state_nor_what_a_link_leads_to(start_server, tmp_path):
+    allowed = tmp_path / "allowed"
+    allowed.mkdir()
+    (allowed / "a.txt").write_text("own")
+    (tmp_path / "outside.md").write_text("private")
+    (allowed / "link.md").symlink_to(tmp_path / "outside.md")
+    options = ["--allow-path", allowed, "--persist", "--data-dir", allowed / "data"]
+    duck = Sql(start_server("--sql-dialect", "duckdb", *options).client())
+    query = f"SELECT content FROM read_text('{allowed}/{{}}')"
+    assert duck(query.format("*.txt")) == [["own"]]
+    for pattern in ("*/state/current", "**/current", "data/stat?/current", "*.md"):
+        assert "permission" in duck.error(query.format(pattern)).lower(), pattern
+
+
 def test_a_query_only_reads(duck):
     folder = duck.folder("t")
     before = files_under(folder)

@@ -123,6 +123,19 @@ impl Storage {
         real_path(path).is_some_and(|path| self.contains(&path))
     }
 
+    /// Whether DuckDB, which takes a location for a pattern, could match the server's own state.
+    pub fn could_match_state(&self, pattern: &Location) -> bool {
+        let state = &self.allowed.except;
+        let names: Vec<_> = pattern.path.iter().map(|name| name.to_string_lossy()).collect();
+        let fixed = names.iter().take_while(|name| !name.contains(['*', '?', '[']));
+        let fixed: PathBuf = fixed.map(|name| name.to_string()).collect();
+        let is_deep = names.len() > state.iter().count() || names.iter().any(|name| name == "**");
+        is_deep
+            && state.starts_with(fixed)
+            && !pattern.path.starts_with(&self.root)
+            && !pattern.is_workspace_file()
+    }
+
     /// Whether it is, holds or lies in the storage that the server manages.
     pub fn is_managed(&self, location: &Location) -> bool {
         location.is_workspace_file()

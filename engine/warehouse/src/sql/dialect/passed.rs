@@ -69,6 +69,10 @@ fn with_query<T>(
             return Err(SqlError::not_implemented("a path that is not a plain 'literal'"));
         }
         let local = run.metastore.locate(&path)?;
+        if run.metastore.storage().could_match_state(&local) {
+            let message = format!("The pattern '{path}' could match the server's own state.");
+            return Err(SqlError::new("INSUFFICIENT_PERMISSIONS", message));
+        }
         edits.insert(start, (end, string_literal(&local.path().to_string_lossy())));
     }
     work(&connection.pass(&edited(&text, edits), &Vec::from_iter(views))?)
