@@ -8,6 +8,9 @@ use minilake_values::Field;
 
 use crate::ParquetFile;
 
+/// What DuckDB hands over at once, even of a stream.
+const BLOCK_ROWS: u64 = 2048;
+
 pub enum Plan {
     /// One row of no columns.
     OneRow,
@@ -181,8 +184,32 @@ impl Plan {
         }
     }
 
+    /// Whether its rows are few and come together, so that a stream would save no memory. Few rows
+    /// of many files do not: each may be large, and a stream holds only a file's at a time.
+    pub fn is_one_block(&self) -> bool {
+        match self {
+            Plan::Extend { columns, .. } if unnests(columns) => false,
+            Plan::Limit { input, .. } if matches!(**input, Plan::Sort { .. }) => {
+                self.most_rows() <= BLOCK_ROWS
+            }
+            Plan::Project { input, .. }
+            | Plan::Extend { input, .. }
+            | Plan::Filter { input, .. }
+            | Plan::Limit { input, .. }
+            | Plan::With { body: input, .. } => crate::deeper(|| input.is_one_block()),
+            Plan::Scan { files, .. } if files.len() > 1 => false,
+            Plan::Join(_) | Plan::Set { .. } | Plan::Common { .. } => false,
+            Plan::OneRow
+            | Plan::Range { .. }
+            | Plan::Scan { .. }
+            | Plan::Aggregate(_)
+            | Plan::Distinct(_)
+            | Plan::Sort { .. } => self.most_rows() <= BLOCK_ROWS,
+        }
+    }
+
     /// It gives no more rows than this, which is `u64::MAX` where nothing is known.
-    pub fn most_rows(&self) -> u64 {
+    fn most_rows(&self) -> u64 {
         let of = |plan: &Plan| crate::deeper(|| plan.most_rows());
         match self {
             Plan::OneRow => 1,
@@ -190,11 +217,7 @@ impl Plan {
             Plan::Scan { files, .. } => {
                 files.iter().fold(0, |sum, file| file.rows.unwrap_or(u64::MAX).saturating_add(sum))
             }
-            Plan::Extend { columns, .. }
-                if columns.iter().any(|(_, it)| matches!(it, Computed::Unnest(_))) =>
-            {
-                u64::MAX
-            }
+            Plan::Extend { columns, .. } if unnests(columns) => u64::MAX,
             Plan::Project { input, .. }
             | Plan::Extend { input, .. }
             | Plan::Filter { input, .. }
@@ -248,4 +271,8 @@ impl Computed {
             }
         }
     }
+}
+
+fn unnests(columns: &[(ColumnId, Computed)]) -> bool {
+    columns.iter().any(|(_, it)| matches!(it, Computed::Unnest(_)))
 }

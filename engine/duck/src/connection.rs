@@ -20,9 +20,6 @@ use crate::callback::{Callbacks, Lease};
 use crate::failure::{self, translate};
 use crate::rows::Rows;
 
-/// What DuckDB hands over at once, even of a stream.
-const BLOCK_ROWS: u64 = 2048;
-
 pub struct Connection {
     handle: Arc<Handle>,
     callbacks: Arc<Callbacks>,
@@ -70,7 +67,7 @@ impl Connection {
         let types: Vec<Type> = compiled.columns.iter().map(|column| column.ty.clone()).collect();
         let (sql, explain) =
             (compiled.sql(lease.first_handle()), |why: &str| translate(why, &lease));
-        let rows = match compiled.most_rows <= BLOCK_ROWS {
+        let rows = match compiled.is_one_block {
             true => self.run_whole(&sql)?,
             false => self.start_stream(&sql, &explain)?,
         };

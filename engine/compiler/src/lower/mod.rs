@@ -20,8 +20,8 @@ pub struct Compiled {
     pub kernels: Vec<Kernel>,
     /// A shorter way to the same rows, if there is one.
     pub literal_rows: Option<LiteralRows>,
-    /// A bound on the number of its rows.
-    pub most_rows: u64,
+    /// Whether a stream would hand over all its rows at once.
+    pub is_one_block: bool,
     sql: String,
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn lower(
     let (ids, columns) = columns.into_iter().unzip();
     let literal_rows = subqueries.is_empty().then(|| LiteralRows::of(&plan, ids)).flatten();
     let Lowering { sql, kernels, .. } = lowering;
-    Ok(Compiled { columns, kernels, literal_rows, most_rows: plan.most_rows(), sql })
+    Ok(Compiled { columns, kernels, literal_rows, is_one_block: plan.is_one_block(), sql })
 }
 
 struct Lowering<'a> {

@@ -62,8 +62,13 @@ impl FileQuery {
         };
         lowering.separated(", ", &values, Lowering::expr)?;
         let Lowering { sql, kernels, .. } = lowering;
-        let compiled =
-            Compiled { columns, kernels, literal_rows: None, most_rows: query.most_rows, sql };
+        let compiled = Compiled {
+            columns,
+            kernels,
+            literal_rows: None,
+            is_one_block: query.is_one_block,
+            sql,
+        };
         Ok(Self { compiled, partition_column, numbers })
     }
 
