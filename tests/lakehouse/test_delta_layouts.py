@@ -90,6 +90,16 @@ def test_a_cleaned_up_log_starts_at_its_checkpoint(sql, volume, name):
     assert "[2, 3]" in sql.error(f"SELECT * FROM {table} VERSION AS OF 1")
 
 
+def test_a_checkpoint_may_have_columns_that_we_do_not_need(sql, volume):
+    table = SparkTable(volume, "checkpoint_classic")
+    [checkpoint] = table.folder.glob("_delta_log/*.checkpoint.parquet")
+    rows = pq.read_table(checkpoint)
+    info = pa.nulls(len(rows), pa.struct({"timestamp": pa.timestamp("us", "UTC")}))
+    pq.write_table(rows.append_column("commitInfo", info), checkpoint)
+    log_entry(table.folder, 0).unlink()
+    assert as_json(sql, table) == table.rows
+
+
 def test_a_checkpoint_in_parts_counts_only_when_whole(sql, volume):
     table = SparkTable(volume, "checkpoint_classic")
     [whole] = table.folder.glob("_delta_log/*.checkpoint.parquet")

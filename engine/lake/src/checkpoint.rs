@@ -69,10 +69,15 @@ fn read_part(path: &Path, entry: &mut Entry) -> Outcome {
     }
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
     let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(File::open(path)?, options)?;
-    // The `_parsed` fields repeat others, in the table's own types.
+    // The `_parsed` fields repeat others, in the table's own types. Those, and what else a writer
+    // adds, may be of a type that Arrow cannot spell in JSON, such as a timestamp in a named zone.
+    let known = schema();
+    let is_wanted = |path: &[String]| {
+        path.first().is_some_and(|it| it == "sidecar" || known.column_with_name(it).is_some())
+            && !path.get(1).is_some_and(|it| it.ends_with("_parsed"))
+    };
     let leaves = reader.parquet_schema().columns().iter().enumerate();
-    let wanted = leaves
-        .filter(|(_, leaf)| !leaf.path().parts().get(1).is_some_and(|it| it.ends_with("_parsed")));
+    let wanted = leaves.filter(|(_, leaf)| is_wanted(leaf.path().parts()));
     let mask = ProjectionMask::leaves(reader.parquet_schema(), wanted.map(|(index, _)| index));
     for batch in reader.with_projection(mask).build()? {
         let mut lines = LineDelimitedWriter::new(Vec::new());
