@@ -100,6 +100,15 @@ def test_a_checkpoint_may_have_columns_that_we_do_not_need(sql, volume):
     assert as_json(sql, table) == table.rows
 
 
+@pytest.mark.parametrize("codec", ["snappy", "zstd", "gzip", "lz4", "brotli"])
+def test_a_checkpoint_in_any_codec(sql, volume, codec):
+    table = SparkTable(volume, "checkpoint_classic")
+    [checkpoint] = table.folder.glob("_delta_log/*.checkpoint.parquet")
+    pq.write_table(pq.read_table(checkpoint), checkpoint, compression=codec)
+    log_entry(table.folder, 0).unlink()
+    assert as_json(sql, table) == table.rows
+
+
 def test_a_checkpoint_in_parts_counts_only_when_whole(sql, volume):
     table = SparkTable(volume, "checkpoint_classic")
     [whole] = table.folder.glob("_delta_log/*.checkpoint.parquet")
