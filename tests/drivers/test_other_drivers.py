@@ -100,6 +100,7 @@ def test_node(warehouse, run_program):
         ],
         "types": [{"d": 1.25, "a": [1, 2], "m": {"k": 1}, "s": {"x": 1}, "i": "1-2"}],
         "count": 30000,
+        "lz4": 10000,
         "error": "42P01",
         "tables": ["orders", "users"],
         "columns": ["id", "name"],

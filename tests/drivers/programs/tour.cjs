@@ -22,6 +22,9 @@ async function main(port, path, endless) {
     parameters: await run("SELECT ? a, ? b, ? c, ? d, ? e, ? f, ? g", { ordinalParameters }),
     types: await run("SELECT 1.25 d, array(1, 2) a, map('k', 1) m, struct(1 x) s, INTERVAL 14 MONTHS i"),
     count: (await run("SELECT id, repeat('a', 100) FROM range(30000)", { maxRows: 7000 })).length,
+    // The driver asks for LZ4 only without cloud fetch.
+    lz4: (await run("SELECT repeat(id, 200) t FROM range(10000)", { useCloudFetch: false }))
+      .filter((row, id) => row.t === String(id).repeat(200)).length,
     error: await run("TABLE nope").catch((error) => error.response.sqlState),
     tables: await names(session.getTables(here), "TABLE_NAME"),
     columns: await names(session.getColumns({ ...here, tableName: "users" }), "COLUMN_NAME"),
