@@ -25,6 +25,7 @@ const ERROR_MARK: &str = "kernel error #";
 
 /// DuckDB asks for up to 2,048 rows at once, and its memory limit does not cover our results.
 const MAX_BATCH_BYTES: usize = 512 << 20;
+const VECTOR_SLOT_BYTES: usize = 16;
 
 #[derive(Default)]
 pub struct Callbacks {
@@ -153,23 +154,13 @@ impl Running {
                 frame.row.clear();
                 frame.row.extend(columns.iter_mut().filter_map(Iterator::next));
                 let result = frame.eval(&kernel.expr)?;
-                room = room.checked_sub(footprint(&result)).ok_or_else(batch_too_large)?;
+                room = room
+                    .checked_sub(result.footprint(VECTOR_SLOT_BYTES))
+                    .ok_or_else(batch_too_large)?;
                 results.push(result);
             }
             write_column(output, &results.iter().collect::<Vec<&Value>>(), kernel.expr.ty())
         }
-    }
-}
-
-/// Roughly the bytes that a value takes in a vector.
-fn footprint(value: &Value) -> usize {
-    16 + match value {
-        Value::Str(_) | Value::Bytes(_) => value.bytes().len(),
-        Value::List(items) => items.iter().map(footprint).sum(),
-        Value::Map(entries) => {
-            entries.iter().map(|(key, value)| footprint(key) + footprint(value)).sum()
-        }
-        _ => 0,
     }
 }
 

@@ -60,6 +60,19 @@ pub enum IntervalUnit {
 }
 
 impl Type {
+    /// Whether two types differ at most in the names of their fields.
+    pub fn same_shape(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Array(left), Type::Array(right)) => left.same_shape(right),
+            (Type::Map(a, b), Type::Map(c, d)) => a.same_shape(c) && b.same_shape(d),
+            (Type::Struct(left), Type::Struct(right)) => {
+                left.len() == right.len()
+                    && left.iter().zip(right.iter()).all(|(a, b)| a.ty.same_shape(&b.ty))
+            }
+            _ => self == other,
+        }
+    }
+
     pub const YEAR_TO_MONTH: Type = Type::YearMonth(IntervalUnit::Year, IntervalUnit::Month);
     pub const DAY_TO_SECOND: Type = Type::DayTime(IntervalUnit::Day, IntervalUnit::Second);
 

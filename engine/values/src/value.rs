@@ -50,6 +50,18 @@ macro_rules! accessor {
 }
 
 impl Value {
+    /// Roughly the bytes that it takes once written out. Repeats of it share memory until then.
+    pub fn footprint(&self, slot_bytes: usize) -> usize {
+        let of = |part: &Value| part.footprint(slot_bytes);
+        let content = match self {
+            Value::Str(_) | Value::Bytes(_) => self.bytes().len(),
+            Value::List(items) => items.iter().map(of).sum(),
+            Value::Map(entries) => entries.iter().map(|(key, value)| of(key) + of(value)).sum(),
+            _ => 0,
+        };
+        slot_bytes + content
+    }
+
     accessor!(bool, Bool(value) => *value, bool);
     accessor!(int, Int(value) => *value, i64);
     accessor!(float, Float(value) => *value, f64);

@@ -58,7 +58,7 @@ impl Resolver<'_> {
             for (position, ((_, ty), column)) in
                 columns.iter_mut().zip(input.scope.visible()).enumerate()
             {
-                *ty = wider_type(ty, &column.ty).or_else(|| same_shape(ty, &column.ty).then(|| ty.clone())).ok_or_else(|| {
+                *ty = wider_type(ty, &column.ty).or_else(|| ty.same_shape(&column.ty).then(|| ty.clone())).ok_or_else(|| {
                     let text = format!(
                         "{keyword} can only be performed on tables with compatible column types. Column {} is \"{}\" in one table, which is not compatible with \"{ty}\".",
                         position + 1,
@@ -128,19 +128,6 @@ pub fn grouped_calendar_interval() -> SqlError {
     SqlError::not_implemented(
         "grouping or comparing rows by an interval that mixes months and days",
     )
-}
-
-/// Whether two types differ in their fields' names alone. The first input's names then win.
-fn same_shape(left: &Type, right: &Type) -> bool {
-    match (left, right) {
-        (Type::Array(left), Type::Array(right)) => same_shape(left, right),
-        (Type::Map(a, b), Type::Map(c, d)) => same_shape(a, c) && same_shape(b, d),
-        (Type::Struct(left), Type::Struct(right)) => {
-            left.len() == right.len()
-                && left.iter().zip(right.iter()).all(|(a, b)| same_shape(&a.ty, &b.ty))
-        }
-        _ => left == right,
-    }
 }
 
 /// Whether a query is its body and no more.

@@ -3,6 +3,8 @@
 use minilake_values::{SqlError, SqlResult};
 
 pub const MAX_VALUE_BYTES: usize = 256 << 20;
+/// What each part of a value counts towards that, besides its text.
+pub const SLOT_BYTES: usize = 8;
 pub const MAX_ELEMENTS: usize = 16_000_000;
 /// Nodes in one expression, once every alias in it is written out.
 pub const MAX_EXPRESSION_SIZE: u64 = 16_000_000;

@@ -18,7 +18,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         call.nullable(Type::array(call.ty(0)), |args| {
             let Some(count) = args[1].present() else { return Ok(Value::Null) };
             let count = array_length(count.int().max(0).into())?;
-            limits::bytes(count.saturating_mul(footprint(&args[0])))?;
+            limits::bytes(count.saturating_mul(args[0].footprint(limits::SLOT_BYTES)))?;
             Ok(repeat_n(args[0].clone(), count).collect())
         })
     }),
@@ -81,18 +81,6 @@ pub(super) fn array_length(length: i128) -> SqlResult<usize> {
         ));
     }
     limits::elements(length)
-}
-
-/// Roughly the bytes that a value takes once written out. Repeats of it share memory until then.
-pub(super) fn footprint(value: &Value) -> usize {
-    8 + match value {
-        Value::Str(_) | Value::Bytes(_) => value.bytes().len(),
-        Value::List(items) => items.iter().map(footprint).sum(),
-        Value::Map(entries) => {
-            entries.iter().map(|(key, value)| footprint(key) + footprint(value)).sum()
-        }
-        _ => 0,
-    }
 }
 
 /// NULL if any of the arrays is.

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use minilake_values::coercion::wider_type;
 use minilake_values::{SqlError, SqlResult, Type, Value};
 
-use super::arrays::footprint;
 use super::maps::Keys;
 use super::typing::{element_type, entry_types};
 use crate::{Call, Expr, Frame, Function, limits};
@@ -69,7 +68,7 @@ fn aggregate(call: &mut Call) -> SqlResult<Expr> {
     if merged == Type::Void && state != Type::Void {
         return Err(SqlError::not_implemented("a merge function that is an untyped NULL"));
     }
-    if !same_shape(&state, &merged) {
+    if !state.same_shape(&merged) {
         return Err(call.wrong_type(2, &state.to_string()));
     }
     // Spark may type such a start as free of NULLs, and then reads one that is added as zero.
@@ -90,24 +89,6 @@ fn aggregate(call: &mut Call) -> SqlResult<Expr> {
             None => Ok(state),
         }
     })
-}
-
-/// Whether two types differ at most in the names of their fields.
-fn same_shape(left: &Type, right: &Type) -> bool {
-    match (left, right) {
-        (Type::Array(left), Type::Array(right)) => same_shape(left, right),
-        (Type::Map(left_key, left), Type::Map(right_key, right)) => {
-            same_shape(left_key, right_key) && same_shape(left, right)
-        }
-        (Type::Struct(left), Type::Struct(right)) => {
-            left.len() == right.len()
-                && left
-                    .iter()
-                    .zip(right.iter())
-                    .all(|(left, right)| same_shape(&left.ty, &right.ty))
-        }
-        _ => left == right,
-    }
 }
 
 /// Spark names the column after the `finish` that it supplies.
@@ -222,7 +203,7 @@ fn bounded(frame: &mut Frame, lambda: &Expr) -> impl FnMut(&[Value]) -> SqlResul
     let mut size = 0;
     move |arguments: &[Value]| {
         let result = frame.apply(lambda, arguments)?;
-        size = limits::bytes(size + footprint(&result))?;
+        size = limits::bytes(size + result.footprint(limits::SLOT_BYTES))?;
         Ok(result)
     }
 }
