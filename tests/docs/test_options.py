@@ -18,7 +18,8 @@ def help_text(binary):
 
 
 def test_every_option_has_its_row(help_text):
-    entries = re.split(r"(?m)^ +(?=--)", help_text)
+    entries = re.split(r"(?m)^ {2,6}(?=--)", help_text)
+    entries = [" ".join(it.split()) for it in entries]
     options = {it.split()[0]: it for it in entries[1:] if "[env: " in it}
     rows = {row[0].strip("`"): row for row in table(PAGE, "Options") if row[0] != "none"}
     assert len(options) > 30

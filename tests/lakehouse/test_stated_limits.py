@@ -55,8 +55,13 @@ def test_statements_remembered(server, sql):
     body = {"warehouse_id": sql.warehouse_id, "statement": "SELECT 1"}
     for _ in range(9_999):
         server.request("POST", STATEMENTS, json=body).raise_for_status()
-    eventually(lambda: server.request("GET", f"{STATEMENTS}/{first}").status_code == 404)
-    assert server.request("GET", f"{STATEMENTS}/{second}").ok
+
+    def statuses():
+        # A statement is filed just after its answer leaves, so either may count as the older.
+        return {server.request("GET", f"{STATEMENTS}/{it}").status_code for it in (first, second)}
+
+    eventually(lambda: statuses() != {200})
+    assert statuses() == {200, 404}
 
 
 @pytest.mark.full
