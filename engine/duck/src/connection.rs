@@ -17,6 +17,7 @@ use minilake_values::{SqlError, SqlResult, Type, Value};
 pub use self::passthrough::Passthrough;
 use crate::Block;
 use crate::callback::{Callbacks, Lease};
+use crate::engine::STREAM_BUFFER;
 use crate::failure::{self, translate};
 use crate::rows::Rows;
 
@@ -135,6 +136,9 @@ impl Connection {
     }
 
     fn start_stream(&self, sql: &str, explain: &dyn Fn(&str) -> SqlError) -> SqlResult<Rows> {
+        // DuckDB refills its buffer only once that is empty. With a large one, it and we take turns.
+        // That is only slower, and a cancel that lands here is repeated, so a failure is let pass.
+        self.configure(&format!("SET {STREAM_BUFFER} = '256KB'")).ok();
         let statement = self.prepare(sql, explain)?;
         let (raw, mut rows) = (statement.0, Rows::empty(Some(statement)));
         // SAFETY: the statement was prepared, and `Rows` frees the result.

@@ -29,6 +29,9 @@ const OPTIONS: [(&CStr, &CStr); 4] = [
     (c"disable_database_invalidation", c"true"),
 ];
 
+/// Only a connection has this setting, so it alone stays unlocked.
+pub(crate) const STREAM_BUFFER: &str = "max_streaming_buffer_size";
+
 impl Engine {
     /// Queries can reach no file outside `storage` and the `allowed` folders. Past `memory_limit`
     /// bytes they spill to `storage`, or fail.
@@ -47,6 +50,7 @@ impl Engine {
             format!("temp_directory = {}", folder(&storage.join("spill"))),
             format!("allowed_directories = [{}]", roots.join(", ")),
             "enable_external_access = false".to_owned(),
+            format!("allowed_configs = ['{STREAM_BUFFER}']"),
             "lock_configuration = true".to_owned(),
         ];
         engine
